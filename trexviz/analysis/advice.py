@@ -1,8 +1,8 @@
 """Advice that fits the engine: TensorRT 11 takes types from the model and has no flags for them."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from trexviz.model.engine import Engine
 from trexviz.model.tensor import Precision
@@ -16,8 +16,7 @@ class Typing(Enum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     """What is known of the TensorRT that built an engine."""
 
     typing: Typing

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from trexviz.analysis.blocks import BlockRun, find_blocks
 from trexviz.analysis.dataflow import Dataflow, build_dataflow
 from trexviz.analysis.loops import Loop, find_loops
 from trexviz.analysis.reformats import Reformat, ReformatGroup, explain_reformats, group_reformats
-from trexviz.analysis.scopes import Scope, find_scopes
-from trexviz.analysis.work import Work, find_work
+from trexviz.analysis.scopes import Scope, layer_scope
 from trexviz.model.engine import Engine
 
-if TYPE_CHECKING:  # The rules are many, and a picture needs none of them.
+if TYPE_CHECKING:  # Imported on use: a whole picture needs none of them.
+    from trexviz.analysis.blocks import BlockRun
     from trexviz.analysis.findings import Finding
+    from trexviz.analysis.work import Work
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,22 @@ class Analysis:
         return find_loops(self.flow)
 
     @cached_property
-    def blocks(self) -> tuple[BlockRun, ...]:
+    def blocks(self) -> "tuple[BlockRun, ...]":
         """The runs of repeated blocks."""
+        from trexviz.analysis.blocks import find_blocks
+
         return find_blocks(self.flow)
 
     @cached_property
     def scopes(self) -> Sequence[Scope]:
         """Each layer's path of modules in the model, by index; empty where it is unknown."""
-        return find_scopes(self.engine.layers)
+        return tuple(map(layer_scope, self.engine.layers))
 
     @cached_property
-    def work(self) -> Sequence[Work]:
+    def work(self) -> "Sequence[Work]":
         """Each layer's bytes, multiply-adds and rates, by index."""
+        from trexviz.analysis.work import find_work
+
         return find_work(self.flow)
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from trexviz.analysis.versions import SCRATCH_PREFIX, Version, tensor_versions
 from trexviz.model.engine import Detail, Engine
@@ -30,8 +30,7 @@ class Role(str, Enum):
     WEIGHT = "weight"  # No layer writes it, and it is no binding.
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(NamedTuple):
     """One dependency."""
 
     source: int | None  # None for an engine input or a weight.

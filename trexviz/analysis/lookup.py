@@ -1,6 +1,5 @@
 """Find the layers that a person means by an index, a name or a node of the model."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable
 
@@ -55,6 +54,8 @@ def _as_pattern(text: str) -> Callable[[str], bool]:
 
 
 def _suggestion(layers: Iterable[Layer], text: str) -> str:
+    import difflib
+
     nodes = {node for layer in layers for node in model_nodes(layer) if len(node) < 200}
     close = difflib.get_close_matches(text[:200], sorted(nodes)[:5000], 3, 0.7)
     if close:

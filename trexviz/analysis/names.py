@@ -6,7 +6,7 @@ from trexviz.model.layer import COPY_NODE_PREFIX, MYELIN_SUFFIX, Layer
 from trexviz.model.words import count, listing, quoted
 
 _BUILD_SUFFIX = re.compile(r" \[profile \d+\]|_myl\d+_\d+(?=$| \[profile)")
-_BARE_PLUS = re.compile(r"(?<=\S)\+(?=\S)")
+_BARE_PLUS = re.compile(r"\+(?<=\S\+)(?=\S)")
 _COPY_NODE = re.compile(rf"{COPY_NODE_PREFIX} for (Input|Output) Tensor \d+ to (.+)", re.S)
 _REGION = re.compile(r"\{ForeignNode\[(.*)\]\}", re.S)
 TORCH_TENSORRT_NODE = re.compile(r"\[\w+\]-\[[^\]]*\]-\[([^\]]*)\]")  # Group 1 is the node's path.

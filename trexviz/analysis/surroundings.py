@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from trexviz.analysis.dataflow import Dataflow, Edge, Role
 from trexviz.model.layer import Layer, LayerKind, ReformatKind
@@ -17,8 +18,7 @@ _MOST_EDGES = 64
 _LONGEST_STRETCH = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Stretch:
+class Stretch(NamedTuple):
     """A few layers that run in a wide type, and the reformats that narrow it again."""
 
     layers: tuple[Layer, ...]

@@ -1,12 +1,11 @@
 """How much each layer moves and computes, and how fast it did so."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trexviz.analysis.dataflow import Dataflow, Role
 from trexviz.analysis.products import find_product
 from trexviz.model.layer import Layer, LayerKind
-from trexviz.model.tensor import Precision, TensorUse
+from trexviz.model.tensor import Precision, TensorUse, total_bytes
 
 # These run no kernel over their tensors.
 _IDLE = frozenset((LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC, LayerKind.SHAPE))
@@ -55,12 +54,6 @@ def split_inputs(flow: Dataflow, layer: Layer) -> tuple[list[TensorUse], list[Te
     if layer.kind is not LayerKind.ATTENTION:
         uses = list(dict.fromkeys(uses))
     return [u for u in uses if u.name not in fixed], [u for u in uses if u.name in fixed]
-
-
-def total_bytes(uses: Iterable[TensorUse]) -> int | None:
-    """The padded size of some tensors: None if there are none, or if any size is unknown."""
-    sizes = [use.padded_bytes for use in uses]
-    return sum(filter(None, sizes)) if sizes and None not in sizes else None
 
 
 def _work(flow: Dataflow, layer: Layer, peak: float | None) -> Work:

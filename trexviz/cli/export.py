@@ -2,12 +2,14 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from trexviz.cli.inputs import add_input_arguments, load_analysis
 from trexviz.cli.view_flags import add_view_arguments, view_of
+from trexviz.drawing.layout.dot import dot_started_early
 from trexviz.drawing.view import View
 from trexviz.reports.files import refuse_to_replace, write_whole
-from trexviz.reports.formats import FORMATS, renderer_for
+from trexviz.reports.formats import FORMATS, LAID_OUT, renderer_for
 from trexviz.reports.progress import working
 from trexviz.reports.terminal import note
 
@@ -29,10 +31,11 @@ def run(args: argparse.Namespace) -> int:
 def export(args: argparse.Namespace, inputs: Sequence[str], output: str, view: View) -> int:
     """Load, render and write."""
     render = renderer_for(output)
-    analysis = load_analysis(args, inputs)
-    refuse_to_replace(output, analysis.engine.files)
-    with working(f"Drawing {len(analysis.engine.layers):,} layers"):
-        rendered = render(analysis, view, {})
+    with dot_started_early() if output.lower().endswith(LAID_OUT) else nullcontext():
+        analysis = load_analysis(args, inputs)
+        refuse_to_replace(output, analysis.engine.files)
+        with working(f"Drawing {len(analysis.engine.layers):,} layers"):
+            rendered = render(analysis, view, {})
     write_whole(output, rendered.data)
     for text in rendered.notes:
         note(f"Note: {text}")

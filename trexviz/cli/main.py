@@ -69,6 +69,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv and (name := argv[0]) in COMMANDS:
+        parser = argparse.ArgumentParser(
+            prog=f"trexviz {name}", description=COMMANDS[name], allow_abbrev=False
+        )
+        module = importlib.import_module(f"trexviz.cli.{name.replace('-', '_')}")
+        module.add_arguments(parser)
+        # Intermixed, so that files may stand on both sides of a flag.
+        parse = getattr(module, "parse", argparse.ArgumentParser.parse_intermixed_args)
+        return int(module.run(parse(parser, argv[1:])))
     parser = argparse.ArgumentParser(
         prog="trexviz",
         description="A visualizer and debugger for TensorRT engines. Start with: trexviz demo",
@@ -77,13 +86,7 @@ def _dispatch(argv: list[str]) -> int:
     parser.add_argument("--version", action="version", version=f"trexviz {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if argv[:1] == [name]:
-            module = importlib.import_module(f"trexviz.cli.{name.replace('-', '_')}")
-            module.add_arguments(subparser)
-            # Intermixed, so that files may stand on both sides of a flag.
-            parse = getattr(module, "parse", argparse.ArgumentParser.parse_intermixed_args)
-            return int(module.run(parse(subparser, argv[1:])))
+        commands.add_parser(name, help=summary)
     parser.parse_args(argv or ["--help"])
     return EXIT_BAD_INPUT
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from itertools import takewhile
 from typing import NamedTuple
 
 from trexviz.analysis.loops import Loop
+from trexviz.analysis.scopes import common_scope, layer_scope
 from trexviz.drawing.folds import Fold
 from trexviz.drawing.metrics import fit, text_width
 from trexviz.drawing.outlines import STACK_DEPTH, Outline
@@ -17,6 +17,7 @@ from trexviz.model.layer import Layer, LayerKind, ReformatKind
 from trexviz.model.words import count, listing, milliseconds, percent, printable, shorten
 
 PADDING = 11
+ASIDE_SIZE = 10
 _TEXT_WIDTH = 238
 _NARROWEST = 150
 _BETWEEN = 14
@@ -25,17 +26,17 @@ _LONGEST_TOOLTIP = 1500
 
 
 class Style(Enum):
-    """A row's font size, boldness and height."""
+    """A row's font size, boldness and height. One with padding stands on a pill."""
 
     TITLE = (12.5, True, 17)
     PLAIN = (11, False, 15)
     SMALL = (10, False, 13)
     STRONG = (11, True, 15)
-    BADGE = (10, True, 20)
-    WARNING = (10, True, 21)
+    BADGE = (10, True, 20, 14)
+    WARNING = (10, True, 21, 14)
 
-    def __init__(self, size: float, bold: bool, height: int) -> None:
-        self.size, self.bold, self.height = size, bold, height
+    def __init__(self, size: float, bold: bool, height: int, padding: int = 0) -> None:
+        self.size, self.bold, self.height, self.padding = size, bold, height, padding
 
 
 class Row(NamedTuple):
@@ -57,14 +58,13 @@ class Card(NamedTuple):
     height: float
 
 
-def make_cards(scene: Scene, changes: Changes) -> list[Card]:
-    """One card for each node of the scene."""
+def make_cards(scene: Scene, changes: Changes) -> Iterator[Card]:
+    """One card for each node of the scene, made only when it is asked for."""
     analysis = scene.analysis
     badges: defaultdict[int, list[tuple[int, Loop]]] = defaultdict(list)
     for number, loop in enumerate(analysis.loops):
         if (at := badge_node(scene, loop)) is not None:
             badges[at].append((number, loop))
-    cards = []
     for at, node in enumerate(scene.nodes):
         if node.fold:
             outline, rows, tooltip = (
@@ -86,8 +86,7 @@ def make_cards(scene: Scene, changes: Changes) -> list[Card]:
         if changes and node.layers:
             rows.append(Row(Style.STRONG, node_change(node, changes).label))
         rows += _badge_rows(badges.get(at, ()))
-        cards.append(_sized(outline, rows, shorten(tooltip, _LONGEST_TOOLTIP)))
-    return cards
+        yield _sized(outline, rows, shorten(tooltip, _LONGEST_TOOLTIP))
 
 
 def badge_node(scene: Scene, loop: Loop) -> int | None:
@@ -96,18 +95,20 @@ def badge_node(scene: Scene, loop: Loop) -> int | None:
 
 
 def _sized(outline: Outline, rows: Sequence[Row], tooltip: str) -> Card:
-    fitted, widest = [], 0.0
+    fitted, widest, height = [], 0.0, 12 + STACK_DEPTH * (outline is Outline.FOLD)
     for row in rows:
         style = row.style
-        extra = text_width(row.aside, Style.SMALL.size) + _BETWEEN if row.aside else 0
-        extra += 14 if style in (Style.BADGE, Style.WARNING) else 0
-        text = fit(row.text, _TEXT_WIDTH - extra, style.size, style.bold)
-        widest = max(widest, text_width(text, style.size, style.bold) + extra)
-        fitted.append(row if text is row.text else row._replace(text=text))
+        extra = text_width(row.aside, ASIDE_SIZE) + _BETWEEN if row.aside else style.padding
+        width = text_width(row.text, style.size, style.bold) + extra
+        if width > _TEXT_WIDTH:
+            row = row._replace(text=fit(row.text, _TEXT_WIDTH - extra, style.size, style.bold))
+            width = text_width(row.text, style.size, style.bold) + extra
+        fitted.append(row)
+        widest = max(widest, width)
+        height += style.height
     widest += 2 * PADDING + (16 if outline is Outline.TERMINAL else 0)
     # Widths come in steps, so that neighbours line up and twin segments are laid out once.
     width = max(_NARROWEST if outline is not Outline.TERMINAL else 0, -(-widest // 22) * 22)
-    height = sum(row.style.height for row in rows) + 12 + STACK_DEPTH * (outline is Outline.FOLD)
     return Card(outline, fitted, tooltip, width, height)
 
 
@@ -128,7 +129,7 @@ def _layer_rows(scene: Scene, layer: Layer, conversion: str) -> Iterator[Row]:
         name = short_name(layer, _TEXT_WIDTH, size)
         if not (layer.inputs and layer.operations and name in conversion):
             yield Row(Style.PLAIN, name)
-        if layer.name.startswith("_") and (scope := scene.analysis.scopes[layer.index]):
+        if layer.name.startswith("_") and (scope := layer_scope(layer)):
             yield _scope_row(scope)
     if conversion and layer.inputs:
         yield Row(Style.STRONG, printable(conversion))
@@ -161,9 +162,7 @@ def _fold_rows(scene: Scene, fold: Fold) -> Iterator[Row]:
     one = f"Block {fold.first + 1:,} of {len(fold.run.blocks):,}"
     title = one if len(blocks) == 1 else f"{len(blocks):,} × repeated block"
     yield Row(Style.TITLE, title, f"#{span.start}–{span.stop - 1}")
-    scopes = [scope for index in span if (scope := analysis.scopes[index])]
-    levels = takewhile(lambda names: len(set(names)) == 1, zip(*scopes, strict=False))
-    common = [names[0] for names in levels]
+    common = common_scope(map(layer_scope, analysis.engine.layers[span.start : span.stop]))
     if common and not scene.view.no_layer_names:
         yield _scope_row(common)
     working = [
@@ -212,13 +211,16 @@ def _badge_rows(badges: Sequence[tuple[int, Loop]]) -> Iterator[Row]:
 
 
 def _layer_tip(layer: Layer) -> str:
-    lines = [f"#{layer.index} {shorten(layer.name, 300)}", layer.type or ""]
-    lines.append(f"Tactic: {shorten(layer.tactic, 120)}" if layer.tactic else "")
+    lines = [f"#{layer.index} {shorten(layer.name, 300)}"]
+    if layer.type:
+        lines.append(layer.type)
+    if layer.tactic:
+        lines.append(f"Tactic: {shorten(layer.tactic, 120)}")
     if layer.source_nodes:
         names = [shorten(name, 70) for name in layer.source_nodes[:2]]
         more = len(layer.source_nodes) - len(names)
         lines.append(f"From: {', '.join(names)}" + (f" and {more:,} more" if more else ""))
-    return "\n".join(printable(line) for line in lines if line)
+    return "\n".join(map(printable, lines))
 
 
 def _fold_tip(fold: Fold) -> str:

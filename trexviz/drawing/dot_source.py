@@ -6,7 +6,7 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.drawing import palette
 from trexviz.drawing.cards import make_cards
 from trexviz.drawing.outlines import Outline
-from trexviz.drawing.overlays import make_overlays
+from trexviz.drawing.overlays import Changes, choose_overlay, make_overlay
 from trexviz.drawing.scene import Link, NodeRole, build_scene
 from trexviz.drawing.sheet import headline
 from trexviz.drawing.view import View
@@ -16,11 +16,11 @@ _SHAPES = {Outline.REFORMAT: "octagon", Outline.FOLD: "box3d", Outline.TERMINAL:
 _LEGEND = "Edge colour is precision: INT8 green, FP16 yellow, FP32 red."
 
 
-def dot_source(analysis: Analysis, view: View) -> str:
-    """Nodes are named by index, never by a name from the file."""
+def dot_source(analysis: Analysis, view: View, changes: Changes) -> tuple[str, tuple[str, ...]]:
+    """The source, and notes on what it leaves out. No node is named after anything in the file."""
     scene = build_scene(analysis, view)
-    overlays = make_overlays(scene, {})
-    overlay = overlays.get(view.overlay) or next(iter(overlays.values()))
+    chosen, notes = choose_overlay(scene, changes)
+    overlay = make_overlay(chosen, scene, changes)
     title = [printable(analysis.engine.name), headline(analysis.engine), *scene.omissions]
     graph = Digraph(
         graph_attr={
@@ -34,7 +34,7 @@ def dot_source(analysis: Analysis, view: View) -> str:
         f"layer{node.layers.start}" if node.role is NodeRole.LAYER else f"{node.role.value}{at}"
         for at, node in enumerate(scene.nodes)
     ]
-    for name, card, fill in zip(names, make_cards(scene, {}), overlay.fills, strict=True):
+    for name, card, fill in zip(names, make_cards(scene, changes), overlay.fills, strict=True):
         graph.node(
             name,
             _label(*(f"{row.text} {row.aside}".strip() for row in card.rows)),
@@ -67,7 +67,7 @@ def dot_source(analysis: Analysis, view: View) -> str:
             tail, head = (names[scene.node_of[index]] for index in (edge.writer, edge.reader))
             colour = palette.precision_colour(edge.use.precision)
             graph.edge(tail, head, color=colour, style="dashed", constraint="false")
-    return str(graph.source)
+    return str(graph.source), (*scene.omissions, *notes)
 
 
 def _label(*lines: str) -> str:

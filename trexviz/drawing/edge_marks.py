@@ -16,7 +16,7 @@ from trexviz.drawing.fittings import (
 )
 from trexviz.drawing.layout.arrange import Layout
 from trexviz.drawing.layout.wiring import Wire
-from trexviz.drawing.marks import Bounds, Group, Mark, Path, Rect, Text, polygon
+from trexviz.drawing.marks import NONE, Bounds, Group, Mark, Path, Rect, Text, polygon
 from trexviz.drawing.scene import Link, Scene
 from trexviz.model.tensor import TensorUse
 from trexviz.model.words import printable, shorten
@@ -36,7 +36,8 @@ def edge_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Iterat
         if footprint.captions:
             yield _captions(layout, at, boxes[at], stems)
         for side, stubs in ((-1, footprint.stubs_in), (1, footprint.stubs_out)):
-            yield from _stubs(stubs, boxes[at], side)
+            if stubs:
+                yield from _stubs(stubs, boxes[at], side)
     arriving: defaultdict[int, list[tuple[float, Wire, Link]]] = defaultdict(list)
     for wire in (wire for wires in layout.wiring.wires for wire in wires):
         for link, target in zip(wire.lines, wire.targets, strict=True):
@@ -74,7 +75,9 @@ def _captions(layout: Layout, at: int, box: Bounds, stems: dict[int, float]) -> 
         return trunk[0].x if trunk else layout.grid.nodes[wire.targets[0]].x
 
     footprint = layout.footprints[at]
-    captions = sorted(footprint.captions, key=lambda caption: heading(caption[0]))
+    captions = footprint.captions
+    if len(captions) > 1:
+        captions = sorted(captions, key=lambda caption: heading(caption[0]))
     centre, y = (box[0] + box[2]) / 2, box[3]
     gap = min(STEM_GAP, (box[2] - box[0] - 24) / len(captions))
     reach = gap * (len(captions) - 1) / 2
@@ -114,7 +117,7 @@ def _line(
     commands.append(f"L {x:.1f} {tip - _ARROW + 1:.0f}")
     edge = link.edge
     dashes = UNCERTAIN_DASHES if edge.uncertain else ""
-    marks = [_stroke(" ".join(commands), edge.use, dashes), _arrow(x, tip, 0, 1, edge.use)]
+    marks = _arrow(" ".join(commands), edge.use, dashes, x, tip)
     across = (start[0], end, *columns)
     bounds = (min(across) - 5, start[1], max(across) + 5, tip)
     return Group(
@@ -135,11 +138,9 @@ def _stubs(stubs: Sequence[Stub], box: Bounds, side: int) -> Iterator[Group]:
         link, left = stub.links[0], near - stub.width if side < 0 else near
         start, tip = min(wall, near), max(wall, near)
         dashes = UNCERTAIN_DASHES if link.edge.uncertain else ""
+        commands = f"M {start:.1f} {y:.1f} L {tip - _ARROW + 1:.1f} {y:.1f}"
         marks: list[Mark] = [
-            _stroke(
-                f"M {start:.1f} {y:.1f} L {tip - _ARROW + 1:.1f} {y:.1f}", link.edge.use, dashes
-            ),
-            _arrow(tip, y, 1, 0, link.edge.use),
+            *_arrow(commands, link.edge.use, dashes, tip, y, down=False),
             Rect(left, y - 13, stub.width, 26, palette.PAPER, _colour(link), 5, role="sheet"),
             Text(left + 6, y - 2, stub.where, STUB_SIZE, bold=True, role="strong"),
             Text(left + 6, y + 9, stub.what, STUB_SIZE, palette.MUTED, role="soft"),
@@ -173,10 +174,7 @@ def _back_edges(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Iterat
                 (end, above),
             ]
             commands = polygon(*route, (end, boxes[reader][1] - _ARROW + 1)).removesuffix(" Z")
-            marks = [
-                _stroke(commands, edge.use, BACK_EDGE_DASHES),
-                _arrow(end, boxes[reader][1], 0, 1, edge.use),
-            ]
+            marks = _arrow(commands, edge.use, BACK_EDGE_DASHES, end, boxes[reader][1])
             tooltip = f"{printable(shorten(edge.use.name, 200))}, carried to the loop's next pass"
             bounds = (
                 x - 2,
@@ -187,15 +185,21 @@ def _back_edges(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Iterat
             yield Group("edge back", {"loop": number}, tooltip, marks, bounds)
 
 
-def _stroke(commands: str, use: TensorUse, dashes: str) -> Path:
+def _arrow(
+    commands: str, use: TensorUse, dashes: str, x: float, y: float, down: bool = True
+) -> list[Mark]:
+    """A line, and a head that points down or right with its tip at (x, y)."""
+    if down:
+        base = f"{y - _ARROW:.1f}"
+        wings = f"{x - 4:.1f} {base} L {x + 4:.1f} {base}"
+    else:
+        base = f"{x - _ARROW:.1f}"
+        wings = f"{base} {y - 4:.1f} L {base} {y + 4:.1f}"
     colour = palette.precision_colour(use.precision)
-    return Path(commands, colour, "none", LINE_WIDTH, dashes, precision=use.precision.value)
-
-
-def _arrow(x: float, y: float, right: int, down: int, use: TensorUse) -> Path:
-    back_x, back_y = x - right * _ARROW, y - down * _ARROW
-    wings = ((back_x + 4 * down * side, back_y + 4 * right * side) for side in (-1, 1))
-    return Path(polygon((x, y), *wings), "none", palette.precision_colour(use.precision))
+    return [
+        Path(commands, colour, NONE, LINE_WIDTH, dashes, "", use.precision.value),
+        Path(f"M {x:.1f} {y:.1f} L {wings} Z", NONE, colour),
+    ]
 
 
 def _colour(link: Link) -> str:

@@ -1,6 +1,6 @@
 """What stands around a node: captions for the tensors below it, and stubs at its sides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Stub(NamedTuple):
 class Footprint(NamedTuple):
     """A card with its fittings. It is symmetric, so that chains of nodes stay straight."""
 
+    card: Card
     width: float
     box_height: float
     height: float
@@ -44,28 +45,29 @@ class Footprint(NamedTuple):
     captions: Sequence[tuple[Wire, str, str]]  # The texts left and right of the stem.
 
 
-def make_footprints(scene: Scene, cards: Sequence[Card], wiring: Wiring) -> list[Footprint]:
-    """One footprint for each node."""
-    footprints = []
-    for at, card in enumerate(cards):
-        wires = wiring.wires[at]
-        stubs_in = _stubs(scene, [[link] for link in wiring.stubs_in[at]], incoming=True)
+def make_footprints(scene: Scene, cards: Iterable[Card], wiring: Wiring) -> Iterator[Footprint]:
+    """One footprint for each node, made only when it is asked for."""
+    for card, wires, links_in in zip(cards, wiring.wires, wiring.stubs_in, strict=True):
+        stubs_in = _stubs(scene, [[link] for link in links_in], incoming=True)
         stubs_out = _stubs(scene, [wire.stubs for wire in wires if wire.stubs], incoming=False)
         captions = [_caption(scene, wire) for wire in wires if wire.lines]
-        side = max((stub.width + STUB_ARM for stub in (*stubs_in, *stubs_out)), default=0)
-        texts = (text_width(text, CAPTION_SIZE) for _, *pair in captions for text in pair)
-        below = max(texts, default=0) + STEM_GAP * (len(captions) + 1) / 2 + 4
-        box_height = max(card.height, STUB_HEIGHT * max(len(stubs_in), len(stubs_out)))
-        rows = sum(any(pair) for _, *pair in captions)
+        side, box_height = 0.0, card.height
+        if stubs_in or stubs_out:
+            side = max(stub.width for stub in (*stubs_in, *stubs_out)) + STUB_ARM
+            box_height = max(box_height, STUB_HEIGHT * max(len(stubs_in), len(stubs_out)))
+        widest, rows = 0.0, 0
+        for _, left, right in captions:
+            widest = max(widest, text_width(left, CAPTION_SIZE), text_width(right, CAPTION_SIZE))
+            rows += bool(left or right)
+        below = widest + STEM_GAP * (len(captions) + 1) / 2 + 4
         width = -(-2 * max(card.width / 2 + side, below) // 10) * 10
         height = box_height + (CAPTION_HEIGHT * rows + 4 if rows else 0)
-        footprints.append(Footprint(width, box_height, height, stubs_in, stubs_out, captions))
-    return footprints
+        yield Footprint(card, width, box_height, height, stubs_in, stubs_out, captions)
 
 
 def _caption(scene: Scene, wire: Wire) -> tuple[Wire, str, str]:
-    ends = (scene.nodes[at].role for at in (wire.source, *wire.targets))
-    if NodeRole.TENSOR in ends:  # That node says it all.
+    ends = (wire.source, *wire.targets) if scene.view.tensor_nodes else ()
+    if NodeRole.TENSOR in [scene.nodes[at].role for at in ends]:  # That node says it all.
         return wire, "", ""
     use = wire.first.edge.use
     shape = use.shape_label

@@ -1,22 +1,22 @@
 """Choose which repeated blocks to draw as one node."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
-from trexviz.analysis.blocks import Block, BlockRun
+if TYPE_CHECKING:
+    from trexviz.analysis.blocks import Block, BlockRun
 
 # Each one splits its run in two, so a profile full of noise could undo the folding.
 _MOST_STANDING_OUT = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Fold:
+class Fold(NamedTuple):
     """Blocks that one node stands for."""
 
-    run: BlockRun
+    run: "BlockRun"
     first: int  # The position of its first block in the run.
-    blocks: tuple[Block, ...]
+    blocks: "tuple[Block, ...]"
     stands_out: bool  # One block that differs from its twins.
 
     @property
@@ -25,13 +25,13 @@ class Fold:
         return range(self.blocks[0].layers.start, self.blocks[-1].layers.stop)
 
 
-def choose_folds(runs: Sequence[BlockRun], opened: Sequence[range]) -> Iterator[Fold]:
+def choose_folds(runs: "Sequence[BlockRun]", opened: Sequence[range]) -> Iterator[Fold]:
     """Fold each run, less its opened blocks. A block that differs gets a node of its own."""
     odd = [block for run in runs for block in run.blocks if block.differences]
     odd.sort(key=lambda block: (block.differences[0][0], -(block.time_ms or 0)))
     standing_out = {block.layers.start for block in odd[:_MOST_STANDING_OUT]}
 
-    def treatment(entry: tuple[int, Block]) -> tuple[str, int]:
+    def treatment(entry: "tuple[int, Block]") -> tuple[str, int]:
         span = entry[1].layers
         if any(each.start < span.stop and span.start < each.stop for each in opened):
             return "open", 0

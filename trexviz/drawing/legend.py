@@ -27,12 +27,11 @@ class Entry(NamedTuple):
 Section = tuple[str, Sequence[Entry]]
 
 
-def legend_sections(picture: Picture, overlay: str) -> list[Section]:
+def legend_sections(picture: Picture, overlay: Overlay) -> list[Section]:
     """What the edges, the fills and the shapes mean."""
-    chosen = picture.overlays[overlay]
     sections: list[Section] = [
         ("Edge colour: precision", list(_edges(picture))),
-        (f"Fill: {chosen.title.lower()}", list(_fills(chosen))),
+        (f"Fill: {overlay.title.lower()}", list(_fills(overlay))),
         ("Shape", list(_shapes(picture))),
     ]
     return sections if picture.scene.links else sections[1:]

@@ -39,12 +39,12 @@ _WIDTHS = {
     for bold, table in ((False, _REGULAR), (True, _BOLD))
 }
 _KNOWN = frozenset(_GLYPHS)
+_NARROWEST = min(_WIDTHS[False].values())
 
 
-@lru_cache(maxsize=4096)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """The width in pixels: exact for known glyphs, and generous for the rest."""
-    return sum(map(_WIDTHS[bold].__getitem__, text)) * size / 1000
+    return _thousandths(text, bold) * size / 1000
 
 
 def is_measured(text: str) -> bool:
@@ -52,14 +52,20 @@ def is_measured(text: str) -> bool:
     return _KNOWN.issuperset(text)
 
 
+def fits(text: str, width: float, size: float, bold: bool = False) -> bool:
+    """Whether a text is within a width. One that is far too long is not measured."""
+    room = width * 1000 / size
+    return len(text) * _NARROWEST <= room and _thousandths(text, bold) <= room
+
+
 @lru_cache(maxsize=4096)
 def fit(text: str, width: float, size: float, bold: bool = False, keep_end: bool = False) -> str:
     """Cut a text to a width, with an ellipsis at its end, or at its start to keep the end."""
-    if len(text) < width and text_width(text, size, bold) <= width:
+    if fits(text, width, size, bold):
         return text
-    glyphs = (text[::-1] if keep_end else text)[: int(width)]
-    ends = list(accumulate(map(_WIDTHS[bold].__getitem__, glyphs)))
-    kept = bisect_right(ends, width * 1000 / size - _WIDTHS[bold]["…"])
+    room = width * 1000 / size - _WIDTHS[bold]["…"]
+    glyphs = (text[::-1] if keep_end else text)[: int(room / _NARROWEST) + 1]
+    kept = bisect_right(list(accumulate(map(_WIDTHS[bold].__getitem__, glyphs))), room)
     return "…" + text[len(text) - kept :] if keep_end else text[:kept] + "…"
 
 
@@ -72,3 +78,8 @@ def wrap(text: str, width: float, size: float) -> list[str]:
         else:
             lines.append(fit(word, width, size))
     return lines
+
+
+@lru_cache(maxsize=8192)
+def _thousandths(text: str, bold: bool) -> int:
+    return sum(map(_WIDTHS[bold].__getitem__, text))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from trexviz.drawing import palette
-from trexviz.drawing.cards import PADDING, Card, Row, Style
+from trexviz.drawing.cards import ASIDE_SIZE, PADDING, Card, Row, Style
 from trexviz.drawing.marks import Bounds, Group, Mark, Rect, Text
 from trexviz.drawing.metrics import text_width
 from trexviz.drawing.outlines import Outline, outline_marks
@@ -49,9 +49,9 @@ def _row_marks(
 ) -> list[Mark]:
     style = row.style
     baseline, x = top + style.height - 4, left + PADDING
-    if style in (Style.BADGE, Style.WARNING):
+    if style.padding:
         colour, role = (palette.BADGE, "badge") if style is Style.BADGE else (_WARNING, "warning")
-        width = text_width(row.text, style.size, True) + 14
+        width = text_width(row.text, style.size, True) + style.padding
         return [
             Rect(x, baseline - 12, width, 16, colour, radius=8, role=role),
             Text(x + 7, baseline - 0.5, row.text, style.size, palette.PAPER, True, role=role),
@@ -62,9 +62,9 @@ def _row_marks(
                 (left + right) / 2, baseline, row.text, style.size, ink, style.bold, "middle", "ink"
             )
         ]
-    marks: list[Mark] = [Text(x, baseline, row.text, style.size, ink, style.bold, role="ink")]
+    marks: list[Mark] = [Text(x, baseline, row.text, style.size, ink, style.bold, "start", "ink")]
     if row.aside:
         marks.append(
-            Text(right - PADDING, baseline, row.aside, Style.SMALL.size, ink, False, "end", "ink")
+            Text(right - PADDING, baseline, row.aside, ASIDE_SIZE, ink, False, "end", "ink")
         )
     return marks

@@ -3,8 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from trexviz.drawing import palette
 from trexviz.drawing.scene import Node, NodeRole, Scene
@@ -17,8 +16,7 @@ _RAMP_STEPS = 12
 _Value = TypeVar("_Value", bound=Hashable)
 
 
-@dataclass(frozen=True, slots=True)
-class Overlay:
+class Overlay(NamedTuple):
     """One way to fill the nodes."""
 
     title: str
@@ -27,8 +25,7 @@ class Overlay:
     is_ramp: bool = False  # Then only the first and last colours have labels.
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """How the time of a layer's group differs between two builds."""
 
     delta_ms: float | None
@@ -55,38 +52,34 @@ def node_change(node: Node, changes: Changes) -> Change:
     return Change(math.fsum(known) if known else None, node.layers.start, shared=False)
 
 
-def make_overlays(scene: Scene, changes: Changes) -> dict[str, Overlay]:
+def overlay_names(scene: Scene, changes: Changes) -> list[str]:
     """Every overlay that the data allows, the default first."""
-    overlays = {}
-    if any(change.delta_ms is not None for change in changes.values()):
-        overlays["delta"] = _delta(scene, changes)
-    if scene.analysis.engine.total_ms is not None:
-        overlays["time"] = _time(scene)
-    overlays["kind"] = _by_category(
-        scene,
-        "Layer kind",
-        lambda layer: layer.kind,
-        lambda kind: (_tint(palette.kind_colour(kind)), kind.value),
-    )
-    overlays["precision"] = _by_category(
-        scene,
-        "Precision of the main operand",
-        lambda layer: layer.precision,
-        lambda precision: (_tint(palette.precision_colour(precision)), precision.label),
-    )
-    overlays["reformats"] = _reformats(scene)
-    return overlays
+    measured = {
+        "delta": any(change.delta_ms is not None for change in changes.values()),
+        "time": scene.analysis.engine.total_ms is not None,
+    }
+    return [name for name in _OVERLAYS if measured.get(name, True)]
+
+
+def choose_overlay(scene: Scene, changes: Changes) -> tuple[str, tuple[str, ...]]:
+    """The overlay that the view asks for; or else the default, with a note that says so."""
+    asked, allowed = scene.view.overlay, overlay_names(scene, changes)
+    if asked in allowed:
+        return asked, ()
+    note = f"The files hold no data for the {asked} overlay, so fill shows {allowed[0]}."
+    return allowed[0], () if asked == "auto" else (note,)
+
+
+def make_overlay(name: str, scene: Scene, changes: Changes) -> Overlay:
+    """One of ``overlay_names``."""
+    return _OVERLAYS[name](scene, changes)
 
 
 def _fills(scene: Scene, fill: Callable[[Node], str]) -> list[str]:
-    return [
-        fill(node)
-        if node.layers
-        else palette.PAPER
-        if node.role is NodeRole.TENSOR
-        else palette.TERMINAL
-        for node in scene.nodes
-    ]
+    def plain(node: Node) -> str:
+        return palette.PAPER if node.role is NodeRole.TENSOR else palette.TERMINAL
+
+    return [fill(node) if node.layers else plain(node) for node in scene.nodes]
 
 
 def _members(scene: Scene, node: Node) -> Sequence[Layer]:
@@ -97,7 +90,7 @@ def _tint(colour: str) -> str:
     return palette.blend(colour, palette.PAPER, _TINT)
 
 
-def _time(scene: Scene) -> Overlay:
+def _time(scene: Scene, _: Changes) -> Overlay:
     times = {node.layers: scene.analysis.engine.time_of(node.layers) for node in scene.nodes}
     slowest = max(time or 0 for time in times.values())
     # Beside a fold of hundreds of layers, a linear scale would leave every single layer pale.
@@ -133,6 +126,24 @@ def _delta(scene: Scene, changes: Changes) -> Overlay:
     return Overlay("Change in time", fills, key, is_ramp=True)
 
 
+def _kind(scene: Scene, _: Changes) -> Overlay:
+    return _by_category(
+        scene,
+        "Layer kind",
+        lambda layer: layer.kind,
+        lambda kind: (_tint(palette.kind_colour(kind)), kind.value),
+    )
+
+
+def _precision(scene: Scene, _: Changes) -> Overlay:
+    return _by_category(
+        scene,
+        "Precision of the main operand",
+        lambda layer: layer.precision,
+        lambda precision: (_tint(palette.precision_colour(precision)), precision.label),
+    )
+
+
 def _by_category(
     scene: Scene,
     title: str,
@@ -152,7 +163,7 @@ def _by_category(
     return Overlay(title, fills, sorted(looks.values(), key=lambda entry: entry[1]))
 
 
-def _reformats(scene: Scene) -> Overlay:
+def _reformats(scene: Scene, _: Changes) -> Overlay:
     key = {
         ReformatKind.COPY: ("#f79a55", "copy"),
         ReformatKind.KERNEL: ("#fbc98a", "move-only kernel"),
@@ -166,3 +177,12 @@ def _reformats(scene: Scene) -> Overlay:
     return Overlay(
         "Reformats", _fills(scene, fill), [*key.values(), (palette.NEUTRAL, "other layers")]
     )
+
+
+_OVERLAYS: dict[str, Callable[[Scene, Changes], Overlay]] = {
+    "delta": _delta,
+    "time": _time,
+    "kind": _kind,
+    "precision": _precision,
+    "reformats": _reformats,
+}

@@ -1,5 +1,7 @@
 """Every colour that carries meaning, for the picture, the app and the charts alike."""
 
+from functools import lru_cache
+
 from trexviz.model.layer import LayerKind
 from trexviz.model.tensor import Precision
 
@@ -80,9 +82,10 @@ def heat_colour(level: float) -> str:
 def blend(start: str, end: str, amount: float) -> str:
     """The colour that lies ``amount`` of the way from one to another."""
     pairs = zip(_channels(start), _channels(end), strict=True)
-    return "#" + "".join(f"{round(a + (b - a) * amount):02x}" for a, b in pairs)
+    return "#" + bytes([round(a + (b - a) * amount) for a, b in pairs]).hex()
 
 
+@lru_cache(maxsize=1024)
 def ink_on(fill: str) -> str:
     """Dark or white text, whichever has more contrast on a fill."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in _channels(fill))

@@ -29,7 +29,7 @@ def sheet_png(sheet: Sheet) -> bytes:
     script = Path(__file__).with_name("rasteriser.py")
     done = subprocess.run(
         [sys.executable, script, str(int(sheet.width * scale)), *FONTS.values()],
-        input=sheet_svg(sheet).encode(),
+        input=sheet_svg(sheet),
         capture_output=True,
         check=False,
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -48,8 +47,7 @@ class Link(NamedTuple):
     number: int  # The first edge's position in Dataflow.edges.
 
 
-@dataclass(frozen=True, slots=True)
-class Scene:
+class Scene(NamedTuple):
     """Nodes in an order in which every link runs forwards."""
 
     analysis: Analysis
@@ -151,7 +149,7 @@ def _link(
                 source = end(NodeRole.INPUT, first.tensor)
             if last.target is None:
                 target = end(NodeRole.OUTPUT, last.tensor)
-            edge = first if last is first else replace(first, target=last.target, read=last.read)
+            edge = first if last is first else first._replace(target=last.target, read=last.read)
             far_end = (
                 edge.source if source is None else None,
                 edge.target if target is None else None,

@@ -1,7 +1,6 @@
 """A picture on a page, under its title, its legend and a line that says what is left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from trexviz.drawing import palette
@@ -26,8 +25,7 @@ class Placed(NamedTuple):
     groups: Sequence[Group]
 
 
-@dataclass(frozen=True, slots=True)
-class Sheet:
+class Sheet(NamedTuple):
     """A whole page."""
 
     title: str

@@ -4,7 +4,7 @@ import re
 
 from trexviz.analysis.names import copy_target, region_ends, split_name
 from trexviz.analysis.plain_words import operation_words
-from trexviz.drawing.metrics import fit, text_width
+from trexviz.drawing.metrics import fit, fits, text_width
 from trexviz.model.layer import Layer
 from trexviz.model.words import printable
 
@@ -14,10 +14,9 @@ _LONGEST_READ = 600  # Characters: far more than a node can show.
 
 def short_name(layer: Layer, width: float, size: float) -> str:
     """The whole name where it fits."""
-    name = printable(layer.name[:_LONGEST_READ])
     if layer.operations:
         return fit(", ".join(operation_words(layer)[:40]), width, size)
-    if text_width(name, size) <= width:
+    if fits(name := printable(layer.name[:_LONGEST_READ]), width, size):
         return name
     if target := copy_target(layer):
         lead = f"CopyNode {'before' if target[0] else 'after'} "
@@ -35,7 +34,7 @@ def _first_and_rest(name: str, width: float, size: float) -> str:
     first = next((part for part in parts if "/" in part), parts[0])
     rest = [part.rpartition("/")[2] for part in parts if part is not first]
     tail = "".join(f" + {part}" for part in rest)
-    if text_width(tail, size) > max(width * 0.3, width - text_width(first, size)):
+    if not fits(tail, width * 0.3, size) and not fits(first + tail, width, size):
         tail = f" + {len(rest)} more"
     return fit(first, width - text_width(tail, size), size, keep_end="/" in first) + tail
 

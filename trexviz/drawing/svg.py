@@ -4,69 +4,79 @@ from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
 
-from trexviz.drawing.marks import NONE, Group, Mark, Path, Rect, Text
+from trexviz.drawing.marks import NONE, Group, Mark, Rect, Text
 from trexviz.drawing.metrics import FONT_FAMILY, is_measured, text_width
 from trexviz.drawing.palette import PAPER
-from trexviz.drawing.sheet import Placed, Sheet
+from trexviz.drawing.sheet import Sheet
 
 
-def sheet_svg(sheet: Sheet) -> str:
-    """A whole document."""
+def sheet_svg(sheet: Sheet) -> bytes:
+    """A whole document, in UTF-8."""
     size = f'width="{sheet.width:.0f}" height="{sheet.height:.0f}"'
-    return (
+    head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
         f'viewBox="0 0 {sheet.width:.0f} {sheet.height:.0f}" font-family="{FONT_FAMILY}">\n'
         f"<title>{escape(sheet.title)}</title>\n"
-        f'<rect {size} fill="{PAPER}"/>\n'
-        f"{''.join(map(_placed, (*sheet.header, sheet.graph)))}</svg>\n"
+        f'<rect {size} fill="{PAPER}"/>'
     )
+    # Line by line: as one text, a single "…" would double the memory that the whole takes.
+    lines = [head.encode()]
+    for x, y, groups in (*sheet.header, sheet.graph):
+        lines.append(f'<g transform="translate({x:.1f} {y:.1f})">'.encode())
+        lines += [group_svg(group).encode() for group in groups]
+        lines.append(b"</g>")
+    return b"\n".join([*lines, b"</svg>\n"])
 
 
 def group_svg(group: Group) -> str:
     """One element."""
-    data = ""
-    for key, value in group.data.items():
-        data += f' data-{key}="{escape(value) if isinstance(value, str) else value}"'
-    title = f"<title>{escape(group.tooltip, quote=False)}</title>" if group.tooltip else ""
-    return f'<g class="{group.role}"{data}>{title}{marks_svg(group.marks)}</g>'
+    role, data, tooltip, marks, _ = group
+    attributes = ""
+    for key, value in data.items():
+        attributes += f' data-{key}="{escape(value) if isinstance(value, str) else value}"'
+    title = f"<title>{escape(tooltip, False)}</title>" if tooltip else ""
+    return f'<g class="{role}"{attributes}>{title}{marks_svg(marks)}</g>'
 
 
 def marks_svg(marks: Iterable[Mark]) -> str:
-    """The elements of some marks."""
-    return "".join([_mark(mark) for mark in marks])
+    """The elements of some marks. All but their places recurs all over a picture, so is cached."""
+    svg = ""
+    for mark in marks:
+        if isinstance(mark, Text):
+            svg += f'<text x="{mark.x:.1f}" y="{mark.y:.1f}"{_text(*mark[2:])}'
+        elif isinstance(mark, Rect):
+            svg += f'<rect x="{mark.x:.1f}" y="{mark.y:.1f}"{_rect(*mark[2:])}'
+        else:
+            svg += f'<path d="{mark.commands}"{_path(*mark[1:])}'
+    return svg
 
 
-def _placed(placed: Placed) -> str:
-    groups = "\n".join(map(group_svg, placed.groups))
-    return f'<g transform="translate({placed.x:.1f} {placed.y:.1f})">\n{groups}\n</g>\n'
-
-
-def _mark(mark: Mark) -> str:
-    role = f' class="{mark.role}"' if mark.role else ""
-    if isinstance(mark, Text):
-        return f'<text{role} x="{mark.x:.1f}" y="{mark.y:.1f}"{_text_tail(*mark[2:7])}'
-    if isinstance(mark, Rect):
-        return (
-            f'<rect{role} x="{mark.x:.1f}" y="{mark.y:.1f}" width="{mark.width:.1f}" '
-            f'height="{mark.height:.1f}" rx="{mark.radius:g}"{_paint(mark)}/>'
-        )
-    extra = f' stroke-dasharray="{mark.dashes}"' if mark.dashes else ""
-    extra += f' data-precision="{mark.precision}"' if mark.precision else ""
-    return f'<path{role} d="{mark.commands}"{_paint(mark)}{extra}/>'
-
-
-@lru_cache(maxsize=4096)  # Kinds, shapes and formats recur all over a picture.
-def _text_tail(text: str, size: float, fill: str, bold: bool, anchor: str) -> str:
+@lru_cache(maxsize=4096)
+def _text(text: str, size: float, fill: str, bold: bool, anchor: str, role: str) -> str:
     extra = ' font-weight="bold"' if bold else ""
     extra += f' text-anchor="{anchor}"' if anchor != "start" else ""
     # Where the reader's font is wider than the one measured, this keeps the text in its box.
-    if len(text) > 4 and is_measured(text) and text == " ".join(text.split()):
+    if len(text) > 4 and is_measured(text) and "  " not in f" {text} ":
         width = text_width(text, size, bold)
         extra += f' textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs"'
-    return f' font-size="{size:g}" fill="{fill}"{extra}>{escape(text, quote=False)}</text>'
+    return f' font-size="{size:g}"{_paint(role, fill)}{extra}>{escape(text, False)}</text>'
 
 
-def _paint(mark: Rect | Path) -> str:
-    if mark.stroke == NONE:
-        return f' fill="{mark.fill}"'
-    return f' fill="{mark.fill}" stroke="{mark.stroke}" stroke-width="{mark.stroke_width}"'
+@lru_cache(maxsize=4096)
+def _rect(
+    width: float, height: float, fill: str, stroke: str, radius: float, weight: float, role: str
+) -> str:
+    size = f' width="{width:.1f}" height="{height:.1f}" rx="{radius:g}"'
+    return f"{size}{_paint(role, fill, stroke, weight)}/>"
+
+
+@lru_cache(maxsize=4096)
+def _path(stroke: str, fill: str, weight: float, dashes: str, role: str, precision: str) -> str:
+    extra = f' stroke-dasharray="{dashes}"' if dashes else ""
+    extra += f' data-precision="{precision}"' if precision else ""
+    return f"{_paint(role, fill, stroke, weight)}{extra}/>"
+
+
+def _paint(role: str, fill: str, stroke: str = NONE, weight: float = 1) -> str:
+    paint = f' class="{role}" fill="{fill}"' if role else f' fill="{fill}"'
+    return paint if stroke == NONE else f'{paint} stroke="{stroke}" stroke-width="{weight:g}"'

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
 from trexviz.model.facts import BuildFacts
 from trexviz.model.layer import DLA_COPY_SUFFIXES, Layer, LayerKind, Timing
@@ -27,16 +28,14 @@ class Detail(str, Enum):
     NONE = "none"  # No layers at all: a log or metadata alone.
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     """An engine input or output. Before TensorRT 11 the file does not say which."""
 
     name: str
     is_input: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TimeRow:
+class TimeRow(NamedTuple):
     """One row of a profile."""
 
     name: str
@@ -44,8 +43,7 @@ class TimeRow:
     other_spelling: str | None = None  # The name read the other way, where escapes are ambiguous.
 
 
-@dataclass(frozen=True, slots=True)
-class TimeSource:
+class TimeSource(NamedTuple):
     """Where the layers' times came from, and what did not fit."""
 
     file: str

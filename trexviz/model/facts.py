@@ -1,6 +1,6 @@
 """What is known about a build besides its layers: version, device, options and latency."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,18 @@ class Stats:
     mean_ms: float
     median_ms: float
     percentiles: tuple[tuple[float, float], ...] = ()  # (percent, ms)
+
+    @classmethod
+    def of(cls, samples: Sequence[float]) -> "Stats":
+        """Summarise one or more samples, with the percentiles that trtexec reports."""
+        import statistics
+
+        ordered = sorted(samples)
+        percentiles = tuple(
+            (float(rank), ordered[len(ordered) * rank // 100]) for rank in (90, 95, 99)
+        )
+        mean, median = statistics.fmean(ordered), statistics.median(ordered)
+        return cls(ordered[0], ordered[-1], mean, median, percentiles)
 
 
 @dataclass(frozen=True, slots=True)

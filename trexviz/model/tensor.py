@@ -1,12 +1,15 @@
 """A tensor as one layer sees it: shape, precision and layout."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 Shape = tuple[int | None, ...]  # None marks a dynamic dimension.
 
 
+@lru_cache(maxsize=4096)  # An engine has few distinct shapes.
 def shape_label(shape: Shape) -> str:
     """``1×3×?×?``."""
     return "×".join("?" if extent is None else str(extent) for extent in shape) or "scalar"
@@ -114,7 +117,7 @@ class TensorUse:
     @property
     def layout_label(self) -> str | None:
         """The layout's name. NCHW is called linear on a tensor that is not an image."""
-        if self.layout == LINEAR and self.shape is not None and len(self.shape) != 4:
+        if self.shape is not None and len(self.shape) != 4 and self.layout == LINEAR:
             return "linear"
         return self.layout.name if self.layout else None
 
@@ -124,7 +127,8 @@ class TensorUse:
         if self.precision is Precision.UNKNOWN and self.layout is None:
             unrecorded = self.raw_format.lower().startswith(("n/a", "unknown"))
             return "unknown" if unrecorded or not self.raw_format else self.raw_format
-        return " ".join(filter(None, (self.precision.label, self.layout_label)))
+        layout = self.layout_label
+        return f"{self.precision.label} {layout}" if layout else self.precision.label
 
     @property
     def _is_volume(self) -> bool:
@@ -133,3 +137,9 @@ class TensorUse:
     def _bytes(self, elements: int | None) -> int | None:
         bits = self.precision.bits
         return None if elements is None or bits is None else (elements * bits + 7) // 8
+
+
+def total_bytes(uses: Iterable[TensorUse]) -> int | None:
+    """The padded size of some tensors: None if there are none, or if any size is unknown."""
+    sizes = [use.padded_bytes for use in uses]
+    return sum(filter(None, sizes)) if sizes and None not in sizes else None

@@ -11,7 +11,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 def printable(text: str) -> str:
     """Spell out each character that a terminal would obey or XML would reject."""
-    if text.isascii() and text.isprintable():  # Nearly always, and far quicker to learn.
+    if text.isprintable():  # Nearly always, and far quicker to learn.
         return text
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 

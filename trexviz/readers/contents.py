@@ -1,14 +1,14 @@
 """What one file holds, in the form that every reader returns."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.model.engine import Binding, TimeRow
 from trexviz.model.facts import BuildFacts
 from trexviz.model.layer import Layer
 
 
-@dataclass(frozen=True, slots=True)
-class LayerList:
+class LayerList(NamedTuple):
     """The layers of all optimization profiles, in file order."""
 
     layers: tuple[Layer, ...]
@@ -21,8 +21,7 @@ class LayerList:
         return any(layer.type is not None for layer in self.layers)
 
 
-@dataclass(frozen=True, slots=True)
-class TimeTable:
+class TimeTable(NamedTuple):
     """A profile: one row for each layer that was timed."""
 
     rows: tuple[TimeRow, ...]

@@ -96,14 +96,11 @@ def _source_nodes(metadata: str) -> tuple[str, ...]:
     # A terminal swallows the separators, so a pasted dump has the nodes back to back.
     separated = metadata.replace("\x1e", "\x1f").replace(f"]{_NODE_PREFIX}", f"]\x1f{_NODE_PREFIX}")
     pieces = filter(None, separated.split("\x1f"))
-    return tuple(
-        dict.fromkeys(
-            piece[len(_NODE_PREFIX) :].removesuffix("]")
-            if piece.startswith(_NODE_PREFIX)
-            else piece
-            for piece in pieces
-        )
-    )
+    nodes = [
+        piece[len(_NODE_PREFIX) :].removesuffix("]") if piece.startswith(_NODE_PREFIX) else piece
+        for piece in pieces
+    ]
+    return tuple(dict.fromkeys(nodes))
 
 
 def _uses(record: Mapping[str, object], key: str, where: str) -> tuple[TensorUse, ...]:

@@ -4,12 +4,15 @@ trtexec does not escape names, so a quote breaks the JSON and a backslash change
 prints ``nan`` for a share of a zero total.
 """
 
+import contextlib
 import json
 import re
-from dataclasses import replace
+from typing import cast
 
+from trexviz.model.errors import InputError
 from trexviz.readers.contents import TimeTable
 from trexviz.readers.inspector import check_layer_count
+from trexviz.readers.json_values import parse_json
 from trexviz.readers.times import read_profile
 
 _OPENING = re.compile(r'\[\s*\{\s*"count"\s*:\s*(\d{1,18})\s*\}')
@@ -31,6 +34,10 @@ def scan_profile(text: str, start: int, source: str) -> tuple[TimeTable, int] | 
     opening = _OPENING.match(text, start)
     if opening is None:
         return None
+    if "\\" not in text:  # Then whatever is JSON means what JSON says, and that is read faster.
+        with contextlib.suppress(InputError):
+            parsed, end = parse_json(text, start, source)
+            return read_profile(cast(list[object], parsed), source), end
     records: list[dict[str, object]] = [{"count": int(opening[1])}]
     others = []
     at = opening.end()
@@ -53,10 +60,10 @@ def scan_profile(text: str, start: int, source: str) -> tuple[TimeTable, int] | 
         return None
     table = read_profile(records, source)
     rows = tuple(
-        each if other == each.name else replace(each, other_spelling=other)
+        each if other == each.name else each._replace(other_spelling=other)
         for each, other in zip(table.rows, others, strict=True)
     )
-    return replace(table, rows=rows), closing.end()
+    return table._replace(rows=rows), closing.end()
 
 
 def _scalar(text: str) -> object:

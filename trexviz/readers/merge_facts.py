@@ -4,18 +4,20 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from trexviz.model.facts import BuildFacts, Device
-from trexviz.model.run import TrtexecRun
 from trexviz.model.words import milliseconds, shorten
+
+if TYPE_CHECKING:
+    from trexviz.model.run import TrtexecRun
 
 _Record = TypeVar("_Record", BuildFacts, Device)
 
 _SAME_RUN_TOLERANCE = 0.05
 
 
-def runs_by_engine(runs: Sequence[TrtexecRun]) -> list[list[int]]:
+def runs_by_engine(runs: Sequence["TrtexecRun"]) -> list[list[int]]:
     """Group the runs' positions by engine, with the engine that was used last at the end.
 
     Each build makes a new engine. A run that loads a plan joins the last run that named that file.
@@ -31,7 +33,7 @@ def runs_by_engine(runs: Sequence[TrtexecRun]) -> list[list[int]]:
     return sorted(groups, key=lambda group: group[-1])
 
 
-def facts_of_runs(runs: Sequence[TrtexecRun], engine_runs: Sequence[TrtexecRun]) -> BuildFacts:
+def facts_of_runs(runs: Sequence["TrtexecRun"], engine_runs: Sequence["TrtexecRun"]) -> BuildFacts:
     """The facts of one engine's runs: each from the last run that knows it."""
     parts = [
         BuildFacts(
@@ -126,7 +128,7 @@ def _plan_of(facts: BuildFacts) -> str | None:
     return _plan_name(facts.engine_runs[-1]) if facts.engine_runs else None
 
 
-def _plan_name(run: TrtexecRun) -> str | None:
+def _plan_name(run: "TrtexecRun") -> str | None:
     path = run.flag("loadEngine") or run.flag("saveEngine")
     return re.split(r"[/\\]", path)[-1] if path else None
 

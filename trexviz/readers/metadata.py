@@ -1,7 +1,6 @@
 """Latency samples from ``--exportTimes``, and the metadata files that trex saved."""
 
 import re
-import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,28 +30,15 @@ def read_samples(records: Sequence[Any], source: str) -> BuildFacts:
     for at, record in enumerate(records):
         if not isinstance(record, dict) or number(record.get("computeMs")) is None:
             raise wrong_type(f"{source}: row {at:,}", 'an object with a "computeMs" number', record)
-    compute = column("computeMs")
+    compute, latencies = column("computeMs"), column("latencyMs")
     starts, ends = column("startEnqMs"), column("endEnqMs")
     enqueue = [b - a for a, b in zip(starts, ends, strict=True)] if len(starts) == len(ends) else []
     return BuildFacts(
-        gpu_compute=sample_stats(compute),
-        latency=sample_stats(column("latencyMs")),
-        enqueue=sample_stats(enqueue),
+        gpu_compute=Stats.of(compute),
+        latency=Stats.of(latencies) if latencies else None,
+        enqueue=Stats.of(enqueue) if enqueue else None,
         compute_samples_ms=tuple(compute),
     )
-
-
-def sample_stats(samples: Sequence[float]) -> Stats | None:
-    """Summarise samples, with the percentiles that trtexec reports."""
-    if not samples:
-        return None
-    ordered = sorted(samples)
-    percentiles = tuple(
-        (float(rank), ordered[min(len(ordered) * rank // 100, len(ordered) - 1)])
-        for rank in (90, 95, 99)
-    )
-    mean, median = statistics.fmean(ordered), statistics.median(ordered)
-    return Stats(ordered[0], ordered[-1], mean, median, percentiles)
 
 
 def read_trex_metadata(document: Mapping[str, Any], source: str) -> BuildFacts:

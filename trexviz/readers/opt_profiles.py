@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from trexviz.model.engine import Binding
 from trexviz.model.layer import Layer
@@ -39,7 +38,7 @@ def bindings_of(
     for binding in bindings:
         name = PROFILE_TAG.sub("", binding.name)
         tagged = f"{name} [profile {profile}]"
-        chosen.setdefault(name, replace(binding, name=tagged if tagged in used else name))
+        chosen.setdefault(name, binding._replace(name=tagged if tagged in used else name))
     return tuple(chosen.values())
 
 

@@ -12,9 +12,9 @@ from trexviz.readers.binary import EXPORT_HINT
 from trexviz.readers.contents import Contents
 from trexviz.readers.documents import read_document
 from trexviz.readers.lenient_profile import scan_profile
+from trexviz.readers.logs.signs import may_be_log
 from trexviz.readers.oneline import read_oneline
 from trexviz.readers.text import decode, read_bytes, source_name, without_log_prefixes
-from trexviz.readers.trtexec_log import read_trtexec_log
 
 _MARKS = ('"Layers"', '"LayerType"', '"timeMs"', '"dur"')
 _INSIDE_JSON = re.compile(r"\s*[,}\]]")
@@ -31,7 +31,11 @@ def read_data(data: bytes, source: str) -> Contents:
     if not text.strip():
         raise ForeignFileError(f"{source}: the file is empty.", EXPORT_HINT)
     plain = without_log_prefixes(text)
-    log = read_trtexec_log(text, source)
+    log = None
+    if may_be_log(text):
+        from trexviz.readers.trtexec_log import read_trtexec_log
+
+        log = read_trtexec_log(text, source)
     try:
         found = _read_layers_and_times(text, plain, source)
     except ForeignFileError:

@@ -21,7 +21,7 @@ _CHUNK_BYTES = 2**20
 _OTHER_CODE_PAGES = ["gb18030", "cp932", "cp949", "cp950", "cp1251"]
 _COLOUR_AT_LINE_EDGE = re.compile(r"^(?:\x1b\[[0-9;]*[mK])+|(?:\x1b\[[0-9;]*[mK]){1,8}$", re.M)
 _LOG_PREFIX = re.compile(
-    r"^(?=[\[\d#])"
+    r"\n(?=[\[\d#])"  # A literal start is found many times faster than a ^ is.
     r"(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}Z |#\d{1,4} \d{1,6}\.\d{1,3} )?"  # From CI or Docker.
     r"(?:\[\d\d?/\d\d?/\d{4}-\d\d?:\d\d:\d\d\] ?)?(?:\[(?:[VIWEF]|TRT)\](?: |$)){0,3}",
     re.MULTILINE,
@@ -78,7 +78,7 @@ def decode(data: bytes, source: str) -> tuple[str, tuple[str, ...]]:
 
 def without_log_prefixes(text: str) -> str:
     """Remove ``[07/07/2026-02:11:38] [I] `` from each line that has it. Line numbers stay."""
-    return _LOG_PREFIX.sub("", text)
+    return _LOG_PREFIX.sub("\n", f"\n{text}")[1:]
 
 
 def _read_stream(stream: BinaryIO | gzip.GzipFile, source: str, size: int = 0) -> bytes:

@@ -1,13 +1,13 @@
 """Per-layer times: trtexec's profile, IProfiler dumps and Torch-TensorRT's traces."""
 
 import re
-import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trexviz.model.engine import TimeRow
 from trexviz.model.errors import InputError
+from trexviz.model.facts import Stats
 from trexviz.model.layer import Timing
 from trexviz.model.words import quoted
 from trexviz.readers.contents import TimeTable
@@ -65,7 +65,7 @@ def read_profiler_dump(document: Mapping[str, Any], source: str) -> TimeTable:
         where = f"{source}: a time of {quoted(name)}"
         if found := [_time(each, where) for each in _samples(value)]:
             samples[name] = found
-    runs = statistics.mode(len(values) for values in samples.values())
+    runs = Counter(map(len, samples.values())).most_common(1)[0][0]
     rows = []
     for name, values in samples.items():
         # Layers that share a name share a list, and take turns in it.
@@ -107,8 +107,8 @@ def _samples(value: object) -> list[object]:
 
 
 def _row(name: str, samples: Sequence[float]) -> TimeRow:
-    median = statistics.median(samples) if len(samples) > 1 else None
-    return TimeRow(name, Timing(statistics.fmean(samples), median))
+    stats = Stats.of(samples)
+    return TimeRow(name, Timing(stats.mean_ms, stats.median_ms if len(samples) > 1 else None))
 
 
 def _time(value: object, where: str) -> float:

@@ -1,9 +1,9 @@
 """Every format that ``export`` writes, by its file name's ending."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from trexviz.analysis.bundle import Analysis
 from trexviz.drawing.overlays import Changes
@@ -15,8 +15,7 @@ from trexviz.model.errors import OutputError
 from trexviz.model.words import listing
 
 
-@dataclass(frozen=True, slots=True)
-class Rendered:
+class Rendered(NamedTuple):
     """A file's bytes, and what the user should know about them."""
 
     data: bytes
@@ -57,10 +56,11 @@ def _pdf(picture: Picture) -> bytes:
     return sheet_pdf(make_sheet(picture), picture)
 
 
-def _dot(analysis: Analysis, view: View, _: Changes) -> Rendered:
+def _dot(analysis: Analysis, view: View, changes: Changes) -> Rendered:
     from trexviz.drawing.dot_source import dot_source
 
-    return Rendered(dot_source(analysis, view).encode())
+    source, notes = dot_source(analysis, view, changes)
+    return Rendered(source.encode(), notes)
 
 
 def _html(analysis: Analysis, view: View, _: Changes) -> Rendered:
@@ -70,7 +70,7 @@ def _html(analysis: Analysis, view: View, _: Changes) -> Rendered:
 
 
 FORMATS: dict[str, Renderer] = {
-    ".svg": _drawn(lambda picture: sheet_svg(make_sheet(picture)).encode()),
+    ".svg": _drawn(lambda picture: sheet_svg(make_sheet(picture))),
     ".html": _html,
     ".png": _drawn(_png),
     ".pdf": _drawn(_pdf),
@@ -82,6 +82,7 @@ FORMATS: dict[str, Renderer] = {
     ".graphml": _whole("graphml"),
     ".onnx": _whole("onnx_graph"),
 }
+LAID_OUT = (".svg", ".html", ".png", ".pdf")  # The formats that need Graphviz.
 
 
 def renderer_for(path: str | Path) -> Renderer:

@@ -6,8 +6,8 @@ from trexviz.analysis.dataflow import Dataflow
 from trexviz.analysis.findings.finding import Draft, Evidence, Finding, Rule, Severity
 from trexviz.analysis.findings.rules import RULES
 from trexviz.analysis.reformats import Reformat
-from trexviz.analysis.work import total_bytes
 from trexviz.model.engine import Engine
+from trexviz.model.tensor import total_bytes
 
 __all__ = ["MIN_SHARE", "RULES", "Finding", "Severity", "above_share", "find_findings"]
 

@@ -1,7 +1,7 @@
 """Real loops, which TensorRT lists flat: start values, one pass of the body, then a jump."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.dataflow import Dataflow
 from trexviz.analysis.loops.loop import BackEdge, LoopKind
@@ -11,8 +11,7 @@ from trexviz.model.layer import Layer
 _JUMPS = ("cjmp", "jmp")
 
 
-@dataclass(frozen=True, slots=True)
-class Body:
+class Body(NamedTuple):
     """The layers that repeat. The file does not record the jump's target, so it is inferred."""
 
     start: int
@@ -20,8 +19,7 @@ class Body:
     back_edges: tuple[BackEdge, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class _Carried:
+class _Carried(NamedTuple):
     started: int  # The layer that gives it a value before the loop; -1 if it comes from outside.
     edge: BackEdge
 

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from trexviz.analysis.dataflow import Dataflow
 from trexviz.analysis.loops.loop import LoopKind
 from trexviz.analysis.versions import Version
 
 
-@dataclass(frozen=True, slots=True)
-class Reuse:
+class Reuse(NamedTuple):
     """One reused name.
 
     For a name clash, ``earlier`` are the layers of that name and ``later`` the writers of the

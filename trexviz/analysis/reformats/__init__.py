@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.advice import dialect_of
 from trexviz.analysis.dataflow import Dataflow
@@ -13,9 +14,8 @@ from trexviz.analysis.reformats.copies import copy_verdict
 from trexviz.analysis.reformats.kernels import kernel_verdict
 from trexviz.analysis.reformats.site import Site, Verdict, called
 from trexviz.analysis.surroundings import Stretch, Surroundings, width_change
-from trexviz.analysis.work import total_bytes
 from trexviz.model.layer import DLA_COPY_SUFFIXES, Layer, ReformatKind
-from trexviz.model.tensor import TensorUse
+from trexviz.model.tensor import TensorUse, total_bytes
 from trexviz.model.words import quoted, shorten
 
 _CONVERSION_WIDTH = 36  # It is drawn inside a node.
@@ -45,8 +45,7 @@ class Reformat:
         return self.kind is ReformatKind.COPY and any(use.layout is None for use in sides)
 
 
-@dataclass(frozen=True, slots=True)
-class ReformatGroup:
+class ReformatGroup(NamedTuple):
     """The reformats of one cause, costliest first."""
 
     cause: str

@@ -1,6 +1,6 @@
 """One reformat in its place: what it changes, and who stands on each side."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.names import copy_target, mention
 from trexviz.analysis.reformats.causes import Cause
@@ -9,8 +9,7 @@ from trexviz.model.layer import Layer, LayerKind
 from trexviz.model.tensor import Precision, TensorUse
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     """A cause, the neighbour that forced the reformat, and the evidence."""
 
     cause: Cause

@@ -1,7 +1,8 @@
 """The whole layout, with its time limit and its retry."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from itertools import tee
+from typing import NamedTuple
 
 from trexviz.drawing.cards import Card
 from trexviz.drawing.fittings import Footprint, make_footprints
@@ -21,8 +22,7 @@ _LEAST_GAP = 22
 _LARGEST_GAP = 90
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     """Where everything is. The top left of the graph is at (0, 0)."""
 
     wiring: Wiring
@@ -36,25 +36,28 @@ class Layout:
     notes: tuple[str, ...]  # What was simplified.
 
 
-def arrange(scene: Scene, cards: Sequence[Card], dot: Dot) -> Layout:
+def arrange(scene: Scene, cards: Iterable[Card], dot: Dot) -> Layout:
     """Lay a scene out. This always gives a picture, and says what it gave up for that."""
+    first, again = tee(cards)
     try:
-        return _attempt(scene, cards, dot, None)
+        return _attempt(scene, first, dot, None)
     except DotFailed as error:
         dot.stop()
         with running_dot() as fresh:
-            return _attempt(scene, cards, fresh, str(error))
+            return _attempt(scene, again, fresh, str(error))
 
 
-def _attempt(scene: Scene, cards: Sequence[Card], dot: Dot, earlier: str | None) -> Layout:
+def _attempt(scene: Scene, cards: Iterable[Card], dot: Dot, earlier: str | None) -> Layout:
     """``earlier`` says why the first attempt failed, if this is the second."""
     most_parallel = _PARALLEL_LINES_ON_RETRY if earlier else _PARALLEL_LINES
     wiring = wire_up(scene, most_parallel)
-    footprints = make_footprints(scene, cards, wiring)
+    measuring, measured = tee(make_footprints(scene, cards, wiring))
     rank, segments = assign_ranks(wiring)
-    grid = build_grid(wiring, rank, [footprint.width for footprint in footprints])
-    dot.seconds_left = SECONDS + SECONDS_PER_NODE * len(cards)
-    failure = place(grid, segments, dot, pack_on_failure=earlier is not None)
+    grid = build_grid(wiring, rank)
+    dot.seconds_left = SECONDS + SECONDS_PER_NODE * len(scene.nodes)
+    widths = (footprint.width for footprint in measuring)
+    failure = place(grid, segments, widths, dot, pack_on_failure=earlier is not None)
+    footprints = list(measured)
     slots = [slot for row in grid.ranks for slot in row]
     left = round(min(slot.x - slot.width / 2 for slot in slots))
     for slot in slots:
@@ -75,7 +78,7 @@ def _attempt(scene: Scene, cards: Sequence[Card], dot: Dot, earlier: str | None)
         notes.append(f"Simplified: {failure}, so some rows are packed without avoiding crossings.")
     tops, bottoms = _bands(grid, rank, footprints)
     width = max(slot.x + slot.width / 2 for slot in slots)
-    seams = [segment.start for segment in segments]
+    seams = [segment.ranks.start for segment in segments]
     return Layout(wiring, footprints, grid, rank, tops, bottoms, seams, width, tuple(notes))
 
 
@@ -89,7 +92,7 @@ def _bands(
     bottoms: list[float] = []
     for slots, height in zip(grid.ranks, heights, strict=True):
         # A line that swings far sideways needs more room to stay a curve.
-        swing = max((abs(slot.x - feed.x) for slot in slots for feed in slot.feeds), default=0)
+        swing = max([abs(slot.x - feed.x) for slot in slots for feed in slot.feeds], default=0)
         gap = round(min(_LEAST_GAP + swing * 0.07, _LARGEST_GAP))
         tops.append(bottoms[-1] + gap if bottoms else 0)
         bottoms.append(tops[-1] + height)

@@ -1,31 +1,32 @@
 """The x of every node, and of every trunk in each rank that it passes."""
 
-import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from trexviz.drawing.layout.dot import Dot, DotFailed
+from trexviz.drawing.layout.ranks import Segment
 from trexviz.drawing.layout.wiring import Wire, Wiring
 
 _NODE_GAP = 26
 _TRUNK_WIDTH = 12
 _SEGMENT_SECONDS = 4.0
+_WEIGHTS = {True: "[weight=6]", False: "[weight=10]"}  # Between nodes, and along a trunk.
 
 
 @dataclass(slots=True)
 class Slot:
     """A place in a rank, held by a node or by a trunk."""
 
-    width: float
+    width: float  # 0 until its node has been measured.
     is_node: bool
     feeds: list["Slot"] = field(default_factory=list)  # Its sources, in the rank above.
     x: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class Grid:
+class Grid(NamedTuple):
     """Every slot. Each link joins two neighbouring ranks, so Graphviz has no edges to route."""
 
     ranks: Sequence[Sequence[Slot]]
@@ -33,10 +34,10 @@ class Grid:
     trunks: dict[int, list[Slot]]  # By id(wire), from the rank below its source downwards.
 
 
-def build_grid(wiring: Wiring, rank: Sequence[int], widths: Sequence[float]) -> Grid:
+def build_grid(wiring: Wiring, rank: Sequence[int]) -> Grid:
     """Give each node a slot, and each wire one in every rank that it passes."""
     ranks: list[list[Slot]] = [[] for _ in range(max(rank) + 1)]
-    nodes = [Slot(width + _NODE_GAP, True) for width in widths]
+    nodes = [Slot(0, True) for _ in rank]
     trunks = {}
     for source, wires in enumerate(wiring.wires):
         ranks[rank[source]].append(nodes[source])
@@ -45,17 +46,30 @@ def build_grid(wiring: Wiring, rank: Sequence[int], widths: Sequence[float]) -> 
     return Grid(ranks, nodes, trunks)
 
 
-def place(grid: Grid, segments: Sequence[range], dot: Dot, pack_on_failure: bool) -> str | None:
-    """Set every slot's x. Returns why Graphviz was given up, if it was."""
+def place(
+    grid: Grid,
+    segments: Sequence[Segment],
+    widths: Iterable[float],
+    dot: Dot,
+    pack_on_failure: bool,
+) -> str | None:
+    """Set every slot's width and x. Returns why Graphviz was given up, if it was.
+
+    The nodes' ``widths`` take about as long to find as Graphviz takes. So those of later segments
+    are found while it works on this one.
+    """
+    measuring = _measure(grid.nodes, widths)
     failure = None
     left = right = 0.0
     for segment in segments:
-        rows = grid.ranks[segment.start : segment.stop]
+        while not grid.nodes[segment.nodes[-1]].width:
+            next(measuring)
+        rows = grid.ranks[segment.ranks.start : segment.ranks.stop]
         feeding = {id(feed): feed for slot in rows[0] for feed in slot.feeds}
         ports = sorted(feeding.values(), key=lambda slot: slot.x)
         try:
             simple = failure or all(len(row) == 1 for row in rows)
-            drift = _pack(ports, rows) if simple else _ask_dot(ports, rows, dot)
+            drift = _pack(ports, rows) if simple else _ask_dot(ports, rows, dot, measuring)
         except DotFailed as error:
             if not pack_on_failure:
                 raise
@@ -74,12 +88,18 @@ def place(grid: Grid, segments: Sequence[range], dot: Dot, pack_on_failure: bool
     return failure
 
 
+def _measure(nodes: Sequence[Slot], widths: Iterable[float]) -> Iterator[None]:
+    for slot, width in zip(nodes, widths, strict=True):
+        slot.width = width + _NODE_GAP
+        yield
+
+
 def _lay_trunk(
     wire: Wire, rank: Sequence[int], ranks: Sequence[list[Slot]], nodes: Sequence[Slot]
 ) -> list[Slot]:
     top = rank[wire.source]
     chain = [nodes[wire.source]]
-    for row in range(top + 1, max((rank[target] for target in wire.targets), default=0)):
+    for row in range(top + 1, max([rank[target] for target in wire.targets], default=0)):
         chain.append(Slot(_TRUNK_WIDTH, False, [chain[-1]]))
         ranks[row].append(chain[-1])
     for target in wire.targets:
@@ -87,7 +107,9 @@ def _lay_trunk(
     return chain[1:]
 
 
-def _ask_dot(ports: Sequence[Slot], rows: Sequence[Sequence[Slot]], dot: Dot) -> float | None:
+def _ask_dot(
+    ports: Sequence[Slot], rows: Sequence[Sequence[Slot]], dot: Dot, meanwhile: Iterator[None]
+) -> float | None:
     """Lay out one segment. Returns the shift that puts it under its ports, if it has any."""
     names, widths, distinct = _merge_straight_rows(ports, rows)
     # Names and sizes are all that Graphviz sees, so equal segments are equal texts.
@@ -102,8 +124,8 @@ def _ask_dot(ports: Sequence[Slot], rows: Sequence[Sequence[Slot]], dot: Dot) ->
     for slot in (slot for row in distinct for slot in row):
         for feed in slot.feeds:
             # Keep chains of layers straight, and trunks straighter; bend where the two meet.
-            weight = 1 if feed.is_node != slot.is_node else 6 if slot.is_node else 10
-            parts.append(f"{names[id(feed)]}->{names[id(slot)]}[weight={weight}];")
+            weight = _WEIGHTS[slot.is_node] if feed.is_node == slot.is_node else ""
+            parts.append(f"{names[id(feed)]}->{names[id(slot)]}{weight};")
     # A spine holds each slot that nothing feeds in the rank that we gave it.
     loose = [[slot for slot in row if not slot.feeds] for row in distinct]
     if any(loose[1:]) or (ports and loose[0]):
@@ -112,14 +134,14 @@ def _ask_dot(ports: Sequence[Slot], rows: Sequence[Sequence[Slot]], dot: Dot) ->
         for at, row in enumerate((ports[:1], *loose)):
             if row:
                 parts.append(f"{{rank=same;s{at};{';'.join(names[id(slot)] for slot in row)}}}")
-    found = dot.positions("".join(parts) + "}", _SEGMENT_SECONDS)
+    found = dot.positions("".join(parts) + "}", _SEGMENT_SECONDS, meanwhile)
     for row in rows:
         for slot in row:
             slot.x = found[names[id(slot)]]
         _separate(row)
     _straighten(rows)
-    drifts = [port.x - found[names[id(port)]] for port in ports]
-    return statistics.median_low(drifts) if drifts else None
+    drifts = sorted(port.x - found[names[id(port)]] for port in ports)
+    return drifts[(len(drifts) - 1) // 2] if drifts else None
 
 
 def _merge_straight_rows(
@@ -147,14 +169,18 @@ def _merge_straight_rows(
 
 def _pack(ports: Sequence[Slot], rows: Sequence[Sequence[Slot]]) -> float | None:
     """Without Graphviz: put each slot under its sources, and centre every rank."""
-    centre = statistics.fmean(port.x for port in ports) if ports else 0.0
+    centre = _middle(ports) if ports else 0.0
     for row in rows:
         for slot in row:
-            slot.x = statistics.fmean(feed.x for feed in slot.feeds) if slot.feeds else centre
+            slot.x = _middle(slot.feeds) if slot.feeds else centre
         edge = centre - sum(slot.width for slot in row) / 2
         for slot in sorted(row, key=lambda slot: slot.x):
             slot.x, edge = edge + slot.width / 2, edge + slot.width
     return 0.0 if ports else None
+
+
+def _middle(slots: Sequence[Slot]) -> float:
+    return sum(slot.x for slot in slots) / len(slots)
 
 
 def _straighten(rows: Sequence[Sequence[Slot]]) -> None:

@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from itertools import islice
 
 from trexviz.drawing.layout import worker
 
 _START_SECONDS = 30
+_STEPS_BETWEEN_LOOKS = 8
 
 
 class DotFailed(Exception):
@@ -29,16 +31,20 @@ class Dot:
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self.reader = threading.Thread(target=self._read, daemon=True)
 
-    def positions(self, dot: str, most_seconds: float) -> dict[str, float]:
-        """Each node's x, in points."""
+    def positions(
+        self, dot: str, most_seconds: float, meanwhile: Iterator[object]
+    ) -> dict[str, float]:
+        """Each node's x, in points. The wait for them is spent on steps of ``meanwhile``."""
         if dot not in self._known:
             if self._starting:
-                self._answer(_START_SECONDS)
+                self._answer(_START_SECONDS, meanwhile)
                 self._starting = False
             seconds, started = max(0, min(most_seconds, self.seconds_left)), time.monotonic()
-            words = (
-                self._ask(dot, seconds) if self._process else _system_dot(dot, seconds)
-            ).split()
+            if self._process:
+                self._ask(dot)
+                words = self._answer(seconds, meanwhile).split()
+            else:
+                words = _system_dot(dot, seconds).split()
             self.seconds_left -= time.monotonic() - started
             pairs = zip(words[0::2], words[1::2], strict=True)
             self._known[dot] = {name: float(inches) * 72 for name, inches in pairs}
@@ -49,17 +55,21 @@ class Dot:
         if self._process:
             self._process.kill()
 
-    def _ask(self, dot: str, seconds: float) -> str:
+    def _ask(self, dot: str) -> None:
         assert self._process and self._process.stdin
         try:
             print(dot, file=self._process.stdin, flush=True)
         except OSError:
             raise DotFailed("Graphviz stopped") from None
-        return self._answer(seconds)
 
-    def _answer(self, seconds: float) -> str:
+    def _answer(self, seconds: float, meanwhile: Iterator[object]) -> str:
+        deadline = time.monotonic() + seconds
+        while self._lines.empty() and time.monotonic() < deadline:
+            if not list(islice(meanwhile, _STEPS_BETWEEN_LOOKS)):
+                break
+            time.sleep(0)  # Gives the reader the GIL, for which it would wait for milliseconds.
         try:
-            line = self._lines.get(timeout=seconds)
+            line = self._lines.get(timeout=max(0, deadline - time.monotonic()))
         except queue.Empty:
             raise DotFailed("Graphviz ran out of time") from None
         if not line:
@@ -72,9 +82,26 @@ class Dot:
         self._lines.put("")
 
 
+_started_early: list[Dot] = []
+
+
+@contextlib.contextmanager
+def dot_started_early() -> Iterator[None]:
+    """Let Graphviz start up during other work. The first layout within the block takes it."""
+    with running_dot() as dot:
+        _started_early.append(dot)
+        try:
+            yield
+        finally:
+            _started_early.clear()
+
+
 @contextlib.contextmanager
 def running_dot() -> Iterator[Dot]:
     """Start Graphviz. However the block ends, no process is left."""
+    if _started_early:
+        yield _started_early.pop()
+        return
     if importlib.util.find_spec("pygraphviz") is None:  # There is no wheel for this platform.
         yield Dot(None)
         return

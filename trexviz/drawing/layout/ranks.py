@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
 from trexviz.drawing.layout.wiring import Wiring
 
@@ -12,23 +13,34 @@ _SHORTEST_SEGMENT = 20
 _LONGEST_SEGMENT = 60
 
 
-def assign_ranks(wiring: Wiring) -> tuple[list[int], list[range]]:
-    """Return each node's rank, and the ranks of each segment."""
+class Segment(NamedTuple):
+    """What Graphviz lays out at one time."""
+
+    nodes: range
+    ranks: range
+
+
+def assign_ranks(wiring: Wiring) -> tuple[list[int], list[Segment]]:
+    """Return each node's rank, and the segments."""
     above: list[list[int]] = [[] for _ in wiring.wires]
     below: list[list[int]] = [[] for _ in wiring.wires]
+    lines_in, lines_out = [0] * len(above), [0] * len(above)
     for source, wires in enumerate(wiring.wires):
-        for link in (link for wire in wires for link in (*wire.lines, *wire.stubs)):
-            if link.target is not None:
-                above[link.target].append(source)
-                below[source].append(link.target)
-    lines_in = Counter(at for wires in wiring.wires for wire in wires for at in wire.targets)
+        for wire in wires:
+            lines_out[source] += bool(wire.lines)
+            for target in wire.targets:
+                lines_in[target] += 1
+            for link in wire.lines + wire.stubs:
+                if link.target is not None:
+                    above[link.target].append(source)
+                    below[source].append(link.target)
     rank = [0] * len(wiring.wires)
-    segments: list[range] = []
+    segments: list[Segment] = []
     for nodes in _cut(wiring):
-        top = segments[-1].stop if segments else 0
+        top = segments[-1].ranks.stop if segments else 0
         filled: Counter[int] = Counter()
         for node in nodes:
-            row = max([top, *(rank[each] + 1 for each in above[node])])
+            row = max([top] + [rank[each] + 1 for each in above[node]])
             if not above[node] and not below[node] and node > nodes.start:
                 # With nothing to connect it, a node keeps its place in execution order.
                 row = rank[node - 1] + (not above[node - 1] and not below[node - 1])
@@ -39,18 +51,17 @@ def assign_ranks(wiring: Wiring) -> tuple[list[int], list[range]]:
         bottom = max(filled) + 1
         for node in reversed(nodes):
             # Sink a node where that shortens at least as many lines as it stretches.
-            lines_out = sum(bool(wire.lines) for wire in wiring.wires[node])
-            if lines_out and lines_out >= lines_in[node]:
+            if lines_out[node] and lines_out[node] >= lines_in[node]:
                 row = min(rank[each] if each in nodes else bottom for each in below[node]) - 1
                 while row > rank[node] and filled[row] >= _WIDEST_RANK:
                     row -= 1
-                filled.subtract({rank[node]: 1})
+                filled[rank[node]] -= 1
                 filled[row] += 1
                 rank[node] = row
         compact = {row: top + at for at, row in enumerate(sorted(+filled))}
         for node in nodes:
             rank[node] = compact[rank[node]]
-        segments.append(range(top, top + len(compact)))
+        segments.append(Segment(nodes, range(top, top + len(compact))))
     return rank, segments
 
 

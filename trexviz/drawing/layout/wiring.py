@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from trexviz.drawing.scene import Link, Scene
 
@@ -22,8 +23,7 @@ class Wire:
     stubs: list[Link] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class Wiring:
+class Wiring(NamedTuple):
     """Every link, as seen from each node."""
 
     wires: Sequence[Sequence[Wire]]  # By source node.

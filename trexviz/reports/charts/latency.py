@@ -6,7 +6,6 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.drawing.palette import BADGE
 from trexviz.model.facts import Stats
 from trexviz.model.words import count, milliseconds
-from trexviz.readers.metadata import sample_stats
 from trexviz.reports.charts.chart import RULE, Chart, Json, axis, figure, row_axis
 
 _MOST_POINTS = 4000
@@ -16,7 +15,7 @@ def latency(analysis: Analysis) -> Chart:
     """The samples in order; or, where a log kept only their summary, that."""
     facts, named = analysis.engine.facts, ("latency", "GPU time of each inference")
     samples = facts.compute_samples_ms
-    stats = sample_stats(samples) or facts.gpu_compute
+    stats = Stats.of(samples) if samples else facts.gpu_compute
     advice = "For each inference's time, add the file that trtexec --exportTimes writes."
     if stats is None:
         return Chart(*named, advice, None)

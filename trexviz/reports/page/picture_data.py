@@ -3,6 +3,7 @@
 from trexviz.drawing.legend import SWATCH_HEIGHT, legend_sections
 from trexviz.drawing.marks import Group
 from trexviz.drawing.metrics import FONT_FAMILY
+from trexviz.drawing.overlays import make_overlay, overlay_names
 from trexviz.drawing.palette import ink_on
 from trexviz.drawing.picture import Picture
 from trexviz.drawing.scene import Node
@@ -30,8 +31,10 @@ def picture_data(picture: Picture) -> Json:
             for link in scene.links
             if link.source is not None and link.target is not None
         ],
-        "overlay": picture.overlay,
-        "overlays": {name: _overlay(picture, name) for name in picture.overlays},
+        "overlay": picture.overlay_name,
+        "overlays": {
+            name: _overlay(picture, name) for name in overlay_names(scene, picture.changes)
+        },
         "folded": any(node.fold for node in scene.nodes),
         "omissions": " ".join(omissions(picture)),
     }
@@ -50,12 +53,12 @@ def _selection(node: Node, edge: int | None) -> str:
 
 
 def _overlay(picture: Picture, name: str) -> Json:
-    fills = picture.overlays[name].fills
+    overlay = make_overlay(name, picture.scene, picture.changes)
     return {
-        "fills": fills,
-        "inks": {fill: ink_on(fill) for fill in dict.fromkeys(fills)},
+        "fills": overlay.fills,
+        "inks": {fill: ink_on(fill) for fill in dict.fromkeys(overlay.fills)},
         "legend": [
             [title, [[marks_svg(e.marks), e.width, SWATCH_HEIGHT, e.label] for e in entries]]
-            for title, entries in legend_sections(picture, name)
+            for title, entries in legend_sections(picture, overlay)
         ],
     }
