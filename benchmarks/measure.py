@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TREXVIZ = (sys.executable, "-m", "trexviz")
-_TURN_SECONDS = 2.0
+_TURN_SECONDS = 1.0
 
 Command = Sequence[str | Path]
 
@@ -64,8 +64,8 @@ def in_turns(
 ) -> tuple[float, bool, list[float]]:
     """The time of one long run, whether it hit its limit, and the mean of each short command.
 
-    A shared machine's speed drifts by half within a minute. So the long run is paused every few
-    seconds for a run of each, and all meet the same conditions. Its pauses are not counted.
+    A shared machine's speed drifts by half within a minute. So the long run is paused every
+    second for a run of each, and all meet the same conditions. Its pauses are not counted.
     """
     seconds, rounds = 0.0, []
     with subprocess.Popen(long, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

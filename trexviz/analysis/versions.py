@@ -46,7 +46,8 @@ def tensor_versions(layers: Sequence[Layer]) -> dict[str, list[Version]]:
     """Follow every name through the layers, which are in execution order."""
     history: dict[str, list[Version]] = {}
     for layer in layers:
-        for use in dict.fromkeys((*layer.inputs, *layer.constants)):
+        uses = layer.inputs + layer.constants
+        for use in dict.fromkeys(uses) if len(uses) > 1 else uses:
             if use.name not in history:
                 history[use.name] = [Version()]
             version = history[use.name][-1]
@@ -57,14 +58,17 @@ def tensor_versions(layers: Sequence[Layer]) -> dict[str, list[Version]]:
         for use in layer.outputs:
             _write(history.setdefault(use.name, []), Access(layer.index, use), layers)
     for versions in history.values():
-        for version, following in zip(versions, [*versions[1:], Version()], strict=True):
+        for at, version in enumerate(versions):
             if len(version.parts) > 1:
-                _widen_views(version, following)
+                _widen_views(version, versions[at + 1].parts if at + 1 < len(versions) else ())
     return history
 
 
 def _write(versions: list[Version], write: Access, layers: Sequence[Layer]) -> None:
-    current = versions[-1] if versions else Version()
+    if not versions:
+        versions.append(Version([write]))
+        return
+    current = versions[-1]
     own_reads = []
     for read in reversed(current.reads):
         if read.access.layer != write.layer:
@@ -97,10 +101,10 @@ def _parts_read(parts: Sequence[Access], use: TensorUse) -> tuple[Sequence[Acces
     return tuple(same_shape if len(same_shape) == 1 else parts), True
 
 
-def _widen_views(version: Version, following: Version) -> None:
+def _widen_views(version: Version, following: Sequence[Access]) -> None:
     """A part that nothing reads shows that the views were slices of it, whatever their shape."""
     read = {part.layer for each in version.reads for part in each.parts}
-    read.update(part.layer for part in following.parts)
+    read.update(part.layer for part in following)
     for each in version.reads:
         if each.uncertain:
             unread = [

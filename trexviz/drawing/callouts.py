@@ -25,7 +25,7 @@ def callout_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Ite
         if loop.cycle and (at := badge_node(scene, loop)) is not None
     ]
     told: defaultdict[str, set[int]] = defaultdict(set)
-    free_from = 0.0
+    free_from = 0
     for box_top, number, at in sorted(anchored):
         loop = scene.analysis.loops[number]
         if at in told[loop.kind] or len(told[loop.kind]) >= _MOST_OF_A_KIND:
@@ -44,8 +44,8 @@ def callout_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Ite
         marks: list[Mark] = [
             Path(
                 # Above the rank: behind a neighbour, it would seem to start there.
-                f"M {start:.0f} {box_top:.0f} L {start + 6 * side:.0f} {box_top - 9:.0f} "
-                f"L {near - 14 * side:.0f} {box_top - 9:.0f} L {near:.0f} {top + 8:.0f}",
+                f"M {start} {box_top} L {start + 6 * side} {box_top - 9} "
+                f"L {near - 14 * side} {box_top - 9} L {near} {top + 8}",
                 palette.BADGE,
                 dashes="2 3",
             ),
@@ -60,9 +60,9 @@ def callout_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Ite
         yield Group("callout", {"loop": number}, "", marks, bounds)
 
 
-def _extent(layout: Layout, top: float, bottom: float) -> tuple[float, float]:
+def _extent(layout: Layout, top: int, bottom: int) -> tuple[int, int]:
     # The margin takes in the ranks whose curves reach into this height.
     rows = zip(layout.grid.ranks, layout.tops, layout.bottoms, strict=True)
     beside = (row for row, high, low in rows if low > top - 90 and high < bottom + 90)
-    sides = [slot.x + side * slot.width / 2 for row in beside for slot in row for side in (-1, 1)]
+    sides = [slot.x + side * slot.width // 2 for row in beside for slot in row for side in (-1, 1)]
     return min(sides), max(sides)

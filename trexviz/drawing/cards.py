@@ -1,5 +1,6 @@
 """What each node says, and how large that makes it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
@@ -54,8 +55,8 @@ class Card(NamedTuple):
     outline: Outline
     rows: Sequence[Row]
     tooltip: str
-    width: float
-    height: float
+    width: int
+    height: int
 
 
 def make_cards(scene: Scene, changes: Changes) -> Iterator[Card]:
@@ -108,7 +109,7 @@ def _sized(outline: Outline, rows: Sequence[Row], tooltip: str) -> Card:
         height += style.height
     widest += 2 * PADDING + (16 if outline is Outline.TERMINAL else 0)
     # Widths come in steps, so that neighbours line up and twin segments are laid out once.
-    width = max(_NARROWEST if outline is not Outline.TERMINAL else 0, -(-widest // 22) * 22)
+    width = max(_NARROWEST if outline is not Outline.TERMINAL else 0, math.ceil(widest / 22) * 22)
     return Card(outline, fitted, tooltip, width, height)
 
 

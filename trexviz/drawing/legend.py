@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     """A swatch, drawn from (0, 0), with a label after it."""
 
     marks: Sequence[Mark]
-    width: float
+    width: int
     label: str
 
 

@@ -1,4 +1,7 @@
-"""The three shapes that every picture is made of. SVG, PDF and the viewer all draw these."""
+"""The three shapes that every picture is made of. SVG, PDF and the viewer all draw these.
+
+They lie on whole pixels, which are sharper, shorter and quicker to write than fractions.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,8 +14,8 @@ NONE = "none"
 class Rect(NamedTuple):
     """A rectangle. ``role`` becomes its class, by which the viewer repaints it."""
 
-    x: float
-    y: float
+    x: int
+    y: int
     width: float
     height: float
     fill: str
@@ -37,8 +40,8 @@ class Path(NamedTuple):
 class Text(NamedTuple):
     """One line of text, on its baseline."""
 
-    x: float
-    y: float
+    x: int
+    y: int
     text: str
     size: float
     fill: str = INK
@@ -48,7 +51,7 @@ class Text(NamedTuple):
 
 
 Mark = Rect | Path | Text
-Bounds = tuple[float, float, float, float]  # Left, top, right, bottom.
+Bounds = tuple[int, int, int, int]  # Left, top, right, bottom.
 
 
 class Group(NamedTuple):
@@ -61,6 +64,6 @@ class Group(NamedTuple):
     bounds: Bounds
 
 
-def polygon(*points: tuple[float, float]) -> str:
+def polygon(*points: tuple[int, int]) -> str:
     """The commands of a closed outline."""
-    return "M " + " L ".join(f"{x:.1f} {y:.1f}" for x, y in points) + " Z"
+    return "M " + " L ".join([f"{x} {y}" for x, y in points]) + " Z"

@@ -42,9 +42,10 @@ _KNOWN = frozenset(_GLYPHS)
 _NARROWEST = min(_WIDTHS[False].values())
 
 
+@lru_cache(maxsize=8192)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """The width in pixels: exact for known glyphs, and generous for the rest."""
-    return _thousandths(text, bold) * size / 1000
+    return sum(map(_WIDTHS[bold].__getitem__, text)) * size / 1000
 
 
 def is_measured(text: str) -> bool:
@@ -54,8 +55,7 @@ def is_measured(text: str) -> bool:
 
 def fits(text: str, width: float, size: float, bold: bool = False) -> bool:
     """Whether a text is within a width. One that is far too long is not measured."""
-    room = width * 1000 / size
-    return len(text) * _NARROWEST <= room and _thousandths(text, bold) <= room
+    return len(text) * _NARROWEST * size <= width * 1000 and text_width(text, size, bold) <= width
 
 
 @lru_cache(maxsize=4096)
@@ -78,8 +78,3 @@ def wrap(text: str, width: float, size: float) -> list[str]:
         else:
             lines.append(fit(word, width, size))
     return lines
-
-
-@lru_cache(maxsize=8192)
-def _thousandths(text: str, bold: bool) -> int:
-    return sum(map(_WIDTHS[bold].__getitem__, text))

@@ -44,9 +44,7 @@ def _identity(node: Node) -> dict[str, str | int]:
     return {node.role.value: printable(shorten(node.tensor, 300))}
 
 
-def _row_marks(
-    row: Row, outline: Outline, left: float, right: float, top: float, ink: str
-) -> list[Mark]:
+def _row_marks(row: Row, outline: Outline, left: int, right: int, top: int, ink: str) -> list[Mark]:
     style = row.style
     baseline, x = top + style.height - 4, left + PADDING
     if style.padding:
@@ -54,12 +52,19 @@ def _row_marks(
         width = text_width(row.text, style.size, True) + style.padding
         return [
             Rect(x, baseline - 12, width, 16, colour, radius=8, role=role),
-            Text(x + 7, baseline - 0.5, row.text, style.size, palette.PAPER, True, role=role),
+            Text(x + 7, baseline, row.text, style.size, palette.PAPER, True, role=role),
         ]
     if outline is Outline.TERMINAL:
         return [
             Text(
-                (left + right) / 2, baseline, row.text, style.size, ink, style.bold, "middle", "ink"
+                (left + right) // 2,
+                baseline,
+                row.text,
+                style.size,
+                ink,
+                style.bold,
+                "middle",
+                "ink",
             )
         ]
     marks: list[Mark] = [Text(x, baseline, row.text, style.size, ink, style.bold, "start", "ink")]

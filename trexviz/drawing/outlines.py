@@ -20,13 +20,13 @@ class Outline(str, Enum):
 
 
 def outline_marks(
-    outline: Outline, x: float, y: float, width: float, height: float, fill: str, stress: str = ""
+    outline: Outline, x: int, y: int, width: int, height: int, fill: str, stress: str = ""
 ) -> list[Mark]:
     """Draw a shape within a box. ``stress`` is the colour of a heavy border."""
     stroke, weight = (stress, 2.5) if stress else (palette.OUTLINE, 1.0)
     right, bottom = x + width, y + height
     if outline is Outline.REFORMAT:
-        cut = min(9, height / 3)
+        cut = min(9, height // 3)
         top_side = ((x, y + cut), (x + cut, y), (right - cut, y), (right, y + cut))
         low_side = (
             (right, bottom - cut),
@@ -40,7 +40,7 @@ def outline_marks(
         shape = polygon((x, y), (right, y), (right, bottom), (x, bottom))
         return [Path(shape, stroke, fill, weight, "3 3", "box")]
     if outline is Outline.FOLD:
-        step = min(STACK_DEPTH, height / 3) / 2
+        step = min(STACK_DEPTH, height // 3) // 2
         sheet, radius = height - 2 * step, min(6, height / 6)
         return [
             Rect(

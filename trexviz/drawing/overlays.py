@@ -91,7 +91,8 @@ def _tint(colour: str) -> str:
 
 
 def _time(scene: Scene, _: Changes) -> Overlay:
-    times = {node.layers: scene.analysis.engine.time_of(node.layers) for node in scene.nodes}
+    engine = scene.analysis.engine
+    times = {node.layers: engine.time_of(node.layers) for node in scene.nodes}
     slowest = max(time or 0 for time in times.values())
     # Beside a fold of hundreds of layers, a linear scale would leave every single layer pale.
     power = 0.5 if any(node.fold for node in scene.nodes) else 1

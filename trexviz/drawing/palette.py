@@ -1,6 +1,6 @@
 """Every colour that carries meaning, for the picture, the app and the charts alike."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from trexviz.model.layer import LayerKind
 from trexviz.model.tensor import Precision
@@ -60,6 +60,7 @@ _KINDS = {
 
 # Blue to violet: no hue in common with INT8's green, FP16's gold and FP32's red.
 _HEAT = ("#f4f7fe", "#cfdffb", "#9db7f5", "#8580e8", "#6b3fc9")
+_SHADES = 64  # Between one of those and the next.
 
 
 def precision_colour(precision: Precision) -> str:
@@ -74,9 +75,13 @@ def kind_colour(kind: LayerKind) -> str:
 
 def heat_colour(level: float) -> str:
     """The colour of a level between 0, cold, and 1, the slowest."""
-    position = min(max(level, 0.0), 1.0) * (len(_HEAT) - 1)
-    step = min(int(position), len(_HEAT) - 2)
-    return blend(_HEAT[step], _HEAT[step + 1], position - step)
+    return _heat_shade(round(min(max(level, 0.0), 1.0) * _SHADES * (len(_HEAT) - 1)))
+
+
+@cache
+def _heat_shade(shade: int) -> str:
+    step = min(shade // _SHADES, len(_HEAT) - 2)
+    return blend(_HEAT[step], _HEAT[step + 1], shade / _SHADES - step)
 
 
 def blend(start: str, end: str, amount: float) -> str:

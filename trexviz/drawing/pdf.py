@@ -54,8 +54,8 @@ def sheet_pdf(sheet: Sheet, picture: Picture) -> bytes:
     return buffer.getvalue()
 
 
-def _page_breaks(sheet: Sheet, picture: Picture) -> Iterator[float]:
-    def last_within(places: Sequence[float], top: float) -> float | None:
+def _page_breaks(sheet: Sheet, picture: Picture) -> Iterator[int]:
+    def last_within(places: Sequence[int], top: int) -> int | None:
         at = bisect_right(places, top + _PAGE_PIXELS)
         return places[at - 1] if at and places[at - 1] > top else None
 

@@ -27,8 +27,8 @@ class Picture(NamedTuple):
     overlay: Overlay  # The one that the nodes are painted in.
     overlay_name: str
     bounds: Bounds
-    seams: Sequence[float]  # Heights at which one segment ends and the next begins.
-    gaps: Sequence[float]  # Every height at which a cut would split no node.
+    seams: Sequence[int]  # Heights at which one segment ends and the next begins.
+    gaps: Sequence[int]  # Every height at which a cut would split no node.
     notes: tuple[str, ...]  # Where the picture falls short of the view that was asked for.
 
 
@@ -44,7 +44,7 @@ def draw(analysis: Analysis, view: View, changes: Changes | None = None) -> Pict
     cards = [footprint.card for footprint in layout.footprints]
     boxes: list[Bounds] = []
     for slot, row, footprint in zip(layout.grid.nodes, layout.rank, layout.footprints, strict=True):
-        top, half = layout.tops[row], footprint.card.width / 2
+        top, half = layout.tops[row], footprint.card.width // 2
         boxes.append((slot.x - half, top, slot.x + half, top + footprint.box_height))
     wiring = [*edge_groups(scene, layout, boxes), *callout_groups(scene, layout, boxes)]
     extents = [(0, 0, layout.width, layout.bottoms[-1]), *(group.bounds for group in wiring)]

@@ -21,7 +21,7 @@ def sheet_png(sheet: Sheet) -> bytes:
     area, side = sheet.width * sheet.height, max(sheet.width, sheet.height)
     if area > MAX_PIXELS or side > MAX_SIDE:
         raise OutputError(
-            f"{sheet.title}: the picture is {sheet.width:,.0f} × {sheet.height:,.0f} pixels, past "
+            f"{sheet.title}: the picture is {sheet.width:,} × {sheet.height:,} pixels, past "
             f"the PNG limit of {MAX_PIXELS // 10**6} million, or {MAX_SIDE:,} on a side.",
             _HINT,
         )

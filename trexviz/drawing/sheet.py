@@ -20,8 +20,8 @@ _SIZE = 11
 class Placed(NamedTuple):
     """Groups, and where their (0, 0) lies on the page."""
 
-    x: float
-    y: float
+    x: int
+    y: int
     groups: Sequence[Group]
 
 
@@ -29,8 +29,8 @@ class Sheet(NamedTuple):
     """A whole page."""
 
     title: str
-    width: float
-    height: float
+    width: int
+    height: int
     header: Sequence[Placed]
     graph: Placed
 
@@ -73,29 +73,29 @@ def make_sheet(picture: Picture) -> Sheet:
             y += 15
             texts.append(Text(0, y, line, _SIZE, palette.MUTED))
     y += 14
-    rule = Path(f"M 0 {y:.0f} L {inner:.0f} {y:.0f}", "#dde1e8")
+    rule = Path(f"M 0 {y} L {inner} {y}", "#dde1e8")
     heading = Group("heading", {}, "", [*texts, rule], (0, 0, inner, y))
     graph_top = MARGIN + y + 24
-    graph_left = MARGIN + round((inner - (right - left)) / 2)
+    graph_left = MARGIN + (inner - (right - left)) // 2
     return Sheet(
         title=title,
-        width=round(inner + 2 * MARGIN),
-        height=round(graph_top + bottom - top + MARGIN),
+        width=inner + 2 * MARGIN,
+        height=graph_top + bottom - top + MARGIN,
         header=[Placed(MARGIN, MARGIN, [heading]), *legend],
         graph=Placed(graph_left - left, graph_top - top, [*picture.wiring, *picture.nodes]),
     )
 
 
-def _legend(picture: Picture, y: float, room: float) -> Iterator[Placed]:
+def _legend(picture: Picture, y: int, room: float) -> Iterator[Placed]:
     sections = legend_sections(picture, picture.overlay)
-    indent = max(text_width(title, _SIZE, True) for title, _ in sections) + 16
+    indent = round(max(text_width(title, _SIZE, True) for title, _ in sections)) + 16
     for title, entries in sections:
         label = Text(0, 11, title, _SIZE, bold=True)
         yield Placed(MARGIN, y, [Group("legend", {}, "", [label], (0, 0, indent, 14))])
         x = indent
         for entry in entries:
             start = entry.width + 6 if entry.width else 0
-            width = start + text_width(entry.label, _SIZE)
+            width = start + round(text_width(entry.label, _SIZE))
             if x + width > room:
                 x, y = indent, y + 19
             marks = [*entry.marks, Text(start, 11, entry.label, _SIZE)]

@@ -12,17 +12,17 @@ from trexviz.drawing.sheet import Sheet
 
 def sheet_svg(sheet: Sheet) -> bytes:
     """A whole document, in UTF-8."""
-    size = f'width="{sheet.width:.0f}" height="{sheet.height:.0f}"'
+    size = f'width="{sheet.width}" height="{sheet.height}"'
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
-        f'viewBox="0 0 {sheet.width:.0f} {sheet.height:.0f}" font-family="{FONT_FAMILY}">\n'
+        f'viewBox="0 0 {sheet.width} {sheet.height}" font-family="{FONT_FAMILY}">\n'
         f"<title>{escape(sheet.title)}</title>\n"
         f'<rect {size} fill="{PAPER}"/>'
     )
     # Line by line: as one text, a single "…" would double the memory that the whole takes.
     lines = [head.encode()]
     for x, y, groups in (*sheet.header, sheet.graph):
-        lines.append(f'<g transform="translate({x:.1f} {y:.1f})">'.encode())
+        lines.append(f'<g transform="translate({x} {y})">'.encode())
         lines += [group_svg(group).encode() for group in groups]
         lines.append(b"</g>")
     return b"\n".join([*lines, b"</svg>\n"])
@@ -43,9 +43,9 @@ def marks_svg(marks: Iterable[Mark]) -> str:
     svg = ""
     for mark in marks:
         if isinstance(mark, Text):
-            svg += f'<text x="{mark.x:.1f}" y="{mark.y:.1f}"{_text(*mark[2:])}'
+            svg += f'<text x="{mark.x}" y="{mark.y}"{_text(*mark[2:])}'
         elif isinstance(mark, Rect):
-            svg += f'<rect x="{mark.x:.1f}" y="{mark.y:.1f}"{_rect(*mark[2:])}'
+            svg += f'<rect x="{mark.x}" y="{mark.y}"{_rect(*mark[2:])}'
         else:
             svg += f'<path d="{mark.commands}"{_path(*mark[1:])}'
     return svg
@@ -66,7 +66,7 @@ def _text(text: str, size: float, fill: str, bold: bool, anchor: str, role: str)
 def _rect(
     width: float, height: float, fill: str, stroke: str, radius: float, weight: float, role: str
 ) -> str:
-    size = f' width="{width:.1f}" height="{height:.1f}" rx="{radius:g}"'
+    size = f' width="{width:g}" height="{height:g}" rx="{radius:g}"'
     return f"{size}{_paint(role, fill, stroke, weight)}/>"
 
 

@@ -21,6 +21,8 @@ _FORMAT_KEYS = ("Format/Datatype", "Datatype", "DataType", "Format")
 _NUMBERS = frozenset((int, float))
 _NODE_PREFIX = "[ONNX Layer: "
 
+_Place = tuple[str, str, int]  # Of a tensor: its layer, its list, and its position there.
+
 
 def read_inspector(document: object, source: str) -> LayerList:
     """Read a parsed layer file: an object with a list of layers, or the bare list."""
@@ -109,25 +111,34 @@ def _uses(record: Mapping[str, object], key: str, where: str) -> tuple[TensorUse
     entries = record[key]
     if not isinstance(entries, list):
         raise wrong_type(f"{where}.{key}", "a list", entries)
-    return tuple([_use(entry, f"{where}.{key}[{at}]") for at, entry in enumerate(entries)])
+    return tuple([_use(entry, (where, key, at)) for at, entry in enumerate(entries)])
 
 
-def _use(entry: object, where: str) -> TensorUse:
+def _use(entry: object, place: _Place) -> TensorUse:
     if not isinstance(entry, dict):
-        raise wrong_type(where, "an object", entry)
+        raise wrong_type(_spelled(place), "an object", entry)
     parts = []
     for key in _FORMAT_KEYS:
         if key in entry:
             if not isinstance(entry[key], str):
-                raise wrong_type(f"{where}.{key}", "text", entry[key])
+                raise wrong_type(f"{_spelled(place)}.{key}", "text", entry[key])
             parts.append(entry[key])
-    raw_format = ", ".join(parts)
-    precision, layout = parse_format(raw_format)
-    name = _name(entry.get("Name"), f"{where}.Name")
-    return TensorUse(name, _shape(entry.get("Dimensions"), where), precision, layout, raw_format)
+    name = entry.get("Name")
+    if type(name) is not str:
+        name = _name(name, f"{_spelled(place)}.Name")
+    return _shared_use(name, _shape(entry.get("Dimensions"), place), ", ".join(parts))
 
 
-def _shape(dimensions: object, where: str) -> Shape | None:
+@lru_cache(maxsize=256)  # A tensor is mostly read soon after it is written, and as it was written.
+def _shared_use(name: str, shape: Shape | None, raw_format: str) -> TensorUse:
+    return TensorUse(name, shape, *parse_format(raw_format), raw_format)
+
+
+def _spelled(place: _Place) -> str:
+    return "{}.{}[{}]".format(*place)
+
+
+def _shape(dimensions: object, place: _Place) -> Shape | None:
     if dimensions is None:
         return None
     if isinstance(dimensions, list) and _NUMBERS.issuperset(map(type, dimensions)):
@@ -135,7 +146,7 @@ def _shape(dimensions: object, where: str) -> Shape | None:
         if shape is not None:
             return shape
     expected = f"a list of at most {limits.MAX_RANK} whole numbers that could fit in memory"
-    raise wrong_type(f"{where}.Dimensions", expected, dimensions)
+    raise wrong_type(f"{_spelled(place)}.Dimensions", expected, dimensions)
 
 
 @lru_cache(maxsize=4096)  # An engine has few distinct shapes, which its tensors can share.

@@ -28,7 +28,7 @@ def read_file(path: str | Path) -> Contents:
 def read_data(data: bytes, source: str) -> Contents:
     """Read a file's bytes. Either returns, or raises InputError."""
     text, notes = decode(data, source)
-    if not text.strip():
+    if not text or text.isspace():
         raise ForeignFileError(f"{source}: the file is empty.", EXPORT_HINT)
     plain = without_log_prefixes(text)
     log = None

@@ -1,7 +1,7 @@
 """The cycles of a drawing with one node for each name, which is how trex draws."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from trexviz.model.layer import Layer
 
@@ -15,14 +15,18 @@ def cycles_by_name(layers: Sequence[Layer]) -> dict[str, int]:
     after: defaultdict[str, list[str]] = defaultdict(list)
     before: defaultdict[str, list[str]] = defaultdict(list)
     for layer in layers:
-        arrows = [(use.name, layer.name) for use in layer.inputs]
-        for tail, head in arrows + [(layer.name, use.name) for use in layer.outputs]:
-            after[tail].append(head)
-            before[head].append(tail)
+        for use in layer.inputs:
+            after[use.name].append(layer.name)
+            before[layer.name].append(use.name)
+        for use in layer.outputs:
+            after[layer.name].append(use.name)
+            before[use.name].append(layer.name)
     seen: set[str] = set()
-    finished = [name for root in after for name in _postorder(root, after, seen)]
+    finished = [
+        name for root in after if root not in seen for name in _postorder(root, after, seen)
+    ]
     seen = set()
-    components = (list(_postorder(root, before, seen)) for root in reversed(finished))
+    components = (_postorder(root, before, seen) for root in finished[::-1] if root not in seen)
     return {
         name: number
         for number, names in enumerate(components)
@@ -31,9 +35,9 @@ def cycles_by_name(layers: Sequence[Layer]) -> dict[str, int]:
     }
 
 
-def _postorder(root: str, arrows: Mapping[str, Sequence[str]], seen: set[str]) -> Iterator[str]:
+def _postorder(root: str, arrows: Mapping[str, Sequence[str]], seen: set[str]) -> list[str]:
     """The names not yet seen that a root reaches, each after all that it leads to."""
-    path = [] if root in seen else [(root, iter(arrows.get(root, ())))]
+    path, names = [(root, iter(arrows.get(root, ())))], []
     seen.add(root)
     while path:
         for name in path[-1][1]:
@@ -42,4 +46,5 @@ def _postorder(root: str, arrows: Mapping[str, Sequence[str]], seen: set[str]) -
                 path.append((name, iter(arrows.get(name, ()))))
                 break
         else:
-            yield path.pop()[0]
+            names.append(path.pop()[0])
+    return names

@@ -29,10 +29,10 @@ class Layout(NamedTuple):
     footprints: Sequence[Footprint]
     grid: Grid
     rank: Sequence[int]  # Of each node.
-    tops: Sequence[float]  # Of each rank.
-    bottoms: Sequence[float]
+    tops: Sequence[int]  # Of each rank.
+    bottoms: Sequence[int]
     seams: Sequence[int]  # The first rank of each segment.
-    width: float
+    width: int
     notes: tuple[str, ...]  # What was simplified.
 
 
@@ -59,7 +59,7 @@ def _attempt(scene: Scene, cards: Iterable[Card], dot: Dot, earlier: str | None)
     failure = place(grid, segments, widths, dot, pack_on_failure=earlier is not None)
     footprints = list(measured)
     slots = [slot for row in grid.ranks for slot in row]
-    left = round(min(slot.x - slot.width / 2 for slot in slots))
+    left = min([slot.x - slot.width // 2 for slot in slots])
     for slot in slots:
         slot.x -= left
     notes = []
@@ -77,19 +77,19 @@ def _attempt(scene: Scene, cards: Iterable[Card], dot: Dot, earlier: str | None)
     if failure:
         notes.append(f"Simplified: {failure}, so some rows are packed without avoiding crossings.")
     tops, bottoms = _bands(grid, rank, footprints)
-    width = max(slot.x + slot.width / 2 for slot in slots)
+    width = max([slot.x + slot.width // 2 for slot in slots])
     seams = [segment.ranks.start for segment in segments]
     return Layout(wiring, footprints, grid, rank, tops, bottoms, seams, width, tuple(notes))
 
 
 def _bands(
     grid: Grid, rank: Sequence[int], footprints: Sequence[Footprint]
-) -> tuple[list[float], list[float]]:
-    heights = [0.0] * len(grid.ranks)
+) -> tuple[list[int], list[int]]:
+    heights = [0] * len(grid.ranks)
     for row, footprint in zip(rank, footprints, strict=True):
         heights[row] = max(heights[row], footprint.height)
-    tops: list[float] = []
-    bottoms: list[float] = []
+    tops: list[int] = []
+    bottoms: list[int] = []
     for slots, height in zip(grid.ranks, heights, strict=True):
         # A line that swings far sideways needs more room to stay a curve.
         swing = max([abs(slot.x - feed.x) for slot in slots for feed in slot.feeds], default=0)

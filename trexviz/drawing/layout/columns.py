@@ -20,10 +20,10 @@ _WEIGHTS = {True: "[weight=6]", False: "[weight=10]"}  # Between nodes, and alon
 class Slot:
     """A place in a rank, held by a node or by a trunk."""
 
-    width: float  # 0 until its node has been measured.
+    width: int  # 0 until its node has been measured.
     is_node: bool
     feeds: list["Slot"] = field(default_factory=list)  # Its sources, in the rank above.
-    x: float = 0.0
+    x: int = 0
 
 
 class Grid(NamedTuple):
@@ -49,7 +49,7 @@ def build_grid(wiring: Wiring, rank: Sequence[int]) -> Grid:
 def place(
     grid: Grid,
     segments: Sequence[Segment],
-    widths: Iterable[float],
+    widths: Iterable[int],
     dot: Dot,
     pack_on_failure: bool,
 ) -> str | None:
@@ -81,14 +81,14 @@ def place(
         if drift is None:
             drift = (left + right - low - high) / 2
         slack = max(0.0, 1.5 * (high - low) - (right - left))
-        shift = min(max(drift, left - slack - low), right + slack - high)
+        shift = round(min(max(drift, left - slack - low), right + slack - high))
         left, right = min(left, low + shift), max(right, high + shift)
         for slot in slots:
-            slot.x = round(slot.x + shift)
+            slot.x += shift
     return failure
 
 
-def _measure(nodes: Sequence[Slot], widths: Iterable[float]) -> Iterator[None]:
+def _measure(nodes: Sequence[Slot], widths: Iterable[int]) -> Iterator[None]:
     for slot, width in zip(nodes, widths, strict=True):
         slot.width = width + _NODE_GAP
         yield
@@ -169,23 +169,23 @@ def _merge_straight_rows(
 
 def _pack(ports: Sequence[Slot], rows: Sequence[Sequence[Slot]]) -> float | None:
     """Without Graphviz: put each slot under its sources, and centre every rank."""
-    centre = _middle(ports) if ports else 0.0
+    centre = _middle(ports) if ports else 0
     for row in rows:
         for slot in row:
             slot.x = _middle(slot.feeds) if slot.feeds else centre
-        edge = centre - sum(slot.width for slot in row) / 2
+        edge = centre - sum(slot.width for slot in row) // 2
         for slot in sorted(row, key=lambda slot: slot.x):
-            slot.x, edge = edge + slot.width / 2, edge + slot.width
+            slot.x, edge = edge + slot.width // 2, edge + slot.width
     return 0.0 if ports else None
 
 
-def _middle(slots: Sequence[Slot]) -> float:
-    return sum(slot.x for slot in slots) / len(slots)
+def _middle(slots: Sequence[Slot]) -> int:
+    return sum(slot.x for slot in slots) // len(slots)
 
 
 def _straighten(rows: Sequence[Sequence[Slot]]) -> None:
     """Graphviz spreads a sideways move over a whole chain, as a staircase. Make it one bend."""
-    readers = Counter(id(feed) for row in rows for slot in row for feed in slot.feeds)
+    readers = Counter([id(feed) for row in rows for slot in row for feed in slot.feeds])
     for row in rows[1:]:
         for slot in row:
             if len(slot.feeds) != 1 or readers[id(slot)] > 1:
@@ -201,4 +201,4 @@ def _straighten(rows: Sequence[Sequence[Slot]]) -> None:
 def _separate(row: Sequence[Slot]) -> None:
     # With its search capped, Graphviz may rank a slot elsewhere. No overlap must follow from that.
     for left, right in pairwise(sorted(row, key=lambda slot: slot.x)):
-        right.x = max(right.x, left.x + (left.width + right.width) / 2)
+        right.x = max(right.x, left.x + (left.width + right.width) // 2)

@@ -27,13 +27,13 @@ class Dot:
         self._process = process
         self._starting = process is not None
         self.seconds_left = 0.0
-        self._known: dict[str, dict[str, float]] = {}
+        self._known: dict[str, dict[str, int]] = {}
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self.reader = threading.Thread(target=self._read, daemon=True)
 
     def positions(
         self, dot: str, most_seconds: float, meanwhile: Iterator[object]
-    ) -> dict[str, float]:
+    ) -> dict[str, int]:
         """Each node's x, in points. The wait for them is spent on steps of ``meanwhile``."""
         if dot not in self._known:
             if self._starting:
@@ -47,7 +47,7 @@ class Dot:
                 words = _system_dot(dot, seconds).split()
             self.seconds_left -= time.monotonic() - started
             pairs = zip(words[0::2], words[1::2], strict=True)
-            self._known[dot] = {name: float(inches) * 72 for name, inches in pairs}
+            self._known[dot] = {name: round(float(inches) * 72) for name, inches in pairs}
         return self._known[dot]
 
     def stop(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 from trexviz.drawing.scene import Link, Scene
@@ -12,15 +12,14 @@ LONGEST_SPAN = 100  # Nodes.
 _SMALL_SCENE = 60  # Nodes. So few cannot tangle, and a focus is there to show what connects.
 
 
-@dataclass(slots=True)
-class Wire:
+class Wire(NamedTuple):
     """One tensor leaving one node. Its lines share a trunk for as long as they can."""
 
     source: int
     first: Link  # For the tensor's shape and format.
-    lines: list[Link] = field(default_factory=list)
-    targets: list[int] = field(default_factory=list)  # Of the lines.
-    stubs: list[Link] = field(default_factory=list)
+    lines: list[Link]
+    targets: list[int]  # Of the lines.
+    stubs: list[Link]
 
 
 class Wiring(NamedTuple):
@@ -43,21 +42,22 @@ def wire_up(scene: Scene, most_parallel: int) -> Wiring:
             stubs_in[link.target].append(link)
             continue
         key = (link.source, link.edge.tensor, link.edge.version, link.edge.use.precision)
-        wire = by_tensor.setdefault(key, Wire(link.source, link))
+        if (wire := by_tensor.get(key)) is None:
+            wire = by_tensor[key] = Wire(link.source, link, [], [], [])
         if link.target is None:
             wire.stubs.append(link)
         else:
             candidates.append((link.target - link.source, link.target, link, wire))
-    readers = Counter(id(wire) for *_, wire in candidates)
+    readers = Counter([id(each[3]) for each in candidates])
 
     passing = [0] * len(scene.nodes)  # The trunks that pass beside each node.
     capped = hub_links = 0
-    for span, target, link, wire in sorted(candidates, key=lambda each: each[0]):
+    for span, target, link, wire in sorted(candidates, key=itemgetter(0)):
         is_hub = readers[id(wire)] >= HUB_READERS and len(scene.nodes) > _SMALL_SCENE
         is_line = span == 1 or (span <= LONGEST_SPAN and not is_hub)
         hub_links += is_hub and not is_line
         beside = range(wire.targets[-1] if wire.targets else wire.source + 1, target)
-        if is_line and max(passing[beside.start : target], default=0) >= most_parallel:
+        if is_line and beside and max(passing[beside.start : target]) >= most_parallel:
             is_line, capped = False, capped + 1
         if is_line:
             for at in beside:

@@ -3,6 +3,7 @@
 It is run as a script, and answers each line of DOT with a line of x coordinates.
 """
 
+import re
 import signal
 import sys
 
@@ -11,8 +12,7 @@ _ORPHAN_SECONDS = 60
 
 def x_coordinates(plain: str) -> str:
     """The nodes' names and x in inches, from Graphviz's ``plain`` output, on one line."""
-    rows = (line.split(maxsplit=3) for line in plain.splitlines() if line.startswith("node "))
-    return " ".join(f"{name} {x}" for _, name, x, _ in rows)
+    return " ".join(re.findall(r"\nnode (\S+ \S+)", plain))
 
 
 def main() -> None:

@@ -41,7 +41,7 @@ def picture_data(picture: Picture) -> Json:
 
 
 def _element(group: Group) -> list[object]:
-    return [group.role.partition(" ")[0], group_svg(group), *(round(at) for at in group.bounds)]
+    return [group.role.partition(" ")[0], group_svg(group), *group.bounds]
 
 
 def _selection(node: Node, edge: int | None) -> str:
