@@ -5,6 +5,7 @@ import { request } from "./sources.js";
 /** @typedef {import("./page.js").Page} Page */
 
 /** A spreadsheet runs text that starts so as a formula. */
+// The grid saves its rows in the browser, so csv_table.py's guard has to stand here too.
 const FORMULA = /^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]/;
 
 const attached = new WeakSet();

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from samples.detector import detector
 from samples.files import write_engine, write_run
@@ -25,31 +26,9 @@ def write_samples(root: str | Path) -> list[Path]:
     return folders
 
 
-def write_transformer(
-    folder: str | Path,
-    *,
-    layers: int,
-    irregular: bool = False,
-    hubs: bool = True,
-    fp32_block: int | None = None,
-    slow_block: int | None = None,
-    extra_copy_block: int | None = None,
-    seed: int = 0,
-) -> Path:
-    """Write graph.json and profile.json for about ``layers`` layers, and return the folder.
-
-    Blocks are numbered from 0, and block N's source nodes start with ``/blocks.N/``.
-    """
-    net = transformer(
-        layers,
-        irregular=irregular,
-        hubs=hubs,
-        fp32_block=fp32_block,
-        slow_block=slow_block,
-        extra_copy_block=extra_copy_block,
-        seed=seed,
-    )
-    return write_engine(Path(folder), net)
+def write_transformer(folder: str | Path, *, layers: int, **options: Any) -> Path:
+    """Write graph.json and profile.json, and return the folder. ``transformer`` has the options."""
+    return write_engine(Path(folder), transformer(layers, **options))
 
 
 def main(argv: Sequence[str] | None = None) -> None:

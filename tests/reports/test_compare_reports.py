@@ -8,10 +8,11 @@ import pytest
 from tests.compare_support import build, chain, fusable, logged, random_model
 from tests.support import CASES, case, layer, made_up, tensor
 from trexviz.analysis.compare import compare_builds
+from trexviz.reports.compare.blocks import Table
 from trexviz.reports.compare.charts import comparison_charts, overview_charts
 from trexviz.reports.compare.document import comparison_json
 from trexviz.reports.compare.markdown import markdown
-from trexviz.reports.compare.sections import Table, comparison_sections
+from trexviz.reports.compare.sections import comparison_sections
 
 HOSTILE = "<b>a|b</b> [x](y) @team `z` \x1b[31m"
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from tests.support import CASES, SAMPLES, case, corpus, layer, made_up, needs_corpus, tensor
+from trexviz.analysis.breakdown import GROUPINGS
 from trexviz.analysis.bundle import Analysis
 from trexviz.model.errors import OutputError
 from trexviz.readers.load import load_engine
@@ -22,7 +23,7 @@ from trexviz.reports.exports.graphml import graphml
 from trexviz.reports.exports.onnx_graph import onnx_graph
 from trexviz.reports.exports.trace import trace
 from trexviz.reports.exports.workbook import workbook
-from trexviz.reports.layer_table import COLUMNS, GROUP_COLUMNS, GROUPINGS, grouped_rows, layer_rows
+from trexviz.reports.layer_table import COLUMNS, GROUP_COLUMNS, grouped_rows, layer_rows
 
 GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "{=A1}", "<r>&</r>", "https://example.com"]

@@ -1,4 +1,4 @@
-"""The layer sum, split by kind, precision, tactic or scope in the model."""
+"""The layer sum, split by any of GROUPINGS."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.scopes import Scope
 from trexviz.analysis.tactics import tactic_family
+from trexviz.analysis.timeline import stream_label
 from trexviz.model.engine import Engine
-from trexviz.model.layer import Layer, LayerKind, ReformatKind
-from trexviz.model.words import UNKNOWN
+from trexviz.model.layer import Layer, LayerKind
 
-BREAKDOWNS = ("type", "precision", "tactic", "scope")
+GROUPINGS = ("kind", "type", "precision", "tactic", "scope", "stream")
 NO_TACTIC, NO_SCOPE = "(no tactic name)", "(no scope)"
 
 _SCOPE_ROWS = 16
@@ -35,8 +35,10 @@ def break_down(analysis: Analysis, by: str, merge_tactics: bool = False) -> list
         members = _by_scope(engine, analysis.scopes)
     else:
         labels: dict[str, Callable[[Layer], str]] = {
-            "type": _kind,
-            "precision": _precision,
+            "kind": _kind,
+            "type": lambda layer: layer.type or "(type not recorded)",
+            "precision": lambda layer: layer.work_precision.label,
+            "stream": lambda layer: stream_label(layer.stream),
             "tactic": lambda layer: _tactic(layer, merge_tactics),
         }
         members = {}
@@ -54,14 +56,7 @@ def group_of(engine: Engine, label: str, indices: Iterable[int]) -> Group:
 
 
 def _kind(layer: Layer) -> str:
-    if layer.kind is LayerKind.UNKNOWN:
-        return "(kind not recorded)"
-    return "Free reformat" if layer.reformat is ReformatKind.FREE else layer.kind_label
-
-
-def _precision(layer: Layer) -> str:
-    # A region's inputs say nothing of the types inside it.
-    return UNKNOWN if layer.kind is LayerKind.REGION else layer.precision.label
+    return "(kind not recorded)" if layer.kind is LayerKind.UNKNOWN else layer.title
 
 
 def _tactic(layer: Layer, merge: bool) -> str:

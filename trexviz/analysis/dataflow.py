@@ -7,8 +7,9 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from trexviz.analysis.versions import SCRATCH_PREFIX, Version, tensor_versions
+from trexviz.analysis.versions import Version, tensor_versions
 from trexviz.model.engine import Detail, Engine
+from trexviz.model.layer import SCRATCH_PREFIX
 from trexviz.model.tensor import TensorUse
 from trexviz.model.words import count, listing, quoted
 

@@ -13,9 +13,8 @@ from trexviz.analysis.plain_words import (
 )
 from trexviz.analysis.products import list_parameter, whole_parameter
 from trexviz.analysis.reformats.causes import EXPORT_ADVICE
-from trexviz.analysis.surroundings import PRODUCTS
 from trexviz.analysis.work import Work
-from trexviz.model.layer import Layer, LayerKind
+from trexviz.model.layer import PRODUCTS, Layer, LayerKind
 from trexviz.model.words import byte_size, count, listing, milliseconds, percent, quoted
 
 _MEMORY_BOUND_SHARE = 0.5

@@ -16,7 +16,7 @@ def find_layers(engine: Engine, text: str) -> list[int]:
     """Try an index, a name, a node, a part of either, then a tensor, until something matches."""
     layers, source = engine.layers, engine.files[0] if engine.files else engine.name
     if not layers or not text.strip():
-        cause = "--layer needs some text" if layers else f"{source} holds no layers"
+        cause = "Naming a layer needs some text" if layers else f"{source} holds no layers"
         raise TrexvizError(f"{cause}.", "Pass a layer file, and a layer's index, name or node.")
     if number := _INDEX.fullmatch(text.strip()):
         # A layer's name can be a bare number too. The # says that the index is meant.

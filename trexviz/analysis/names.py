@@ -9,7 +9,7 @@ _BUILD_SUFFIX = re.compile(r" \[profile \d+\]|_myl\d+_\d+(?=$| \[profile)")
 _BARE_PLUS = re.compile(r"\+(?<=\S\+)(?=\S)")
 _COPY_NODE = re.compile(rf"{COPY_NODE_PREFIX} for (Input|Output) Tensor \d+ to (.+)", re.S)
 _REGION = re.compile(r"\{ForeignNode\[(.*)\]\}", re.S)
-TORCH_TENSORRT_NODE = re.compile(r"\[\w+\]-\[[^\]]*\]-\[([^\]]*)\]")  # Group 1 is the node's path.
+_TORCH_TENSORRT = re.compile(r"\[\w+\]-\[[^\]]*\]-\[([^\]]*)\]")
 _JOINER = re.compile(r" \+ | \|\| ")
 _POINTWISE_PIECE = re.compile(r"(PWN\(|[()]|, )")
 # Myelin's own kernels and TensorRT's own plumbing stand for no node of the model.
@@ -39,6 +39,12 @@ def split_name(name: str) -> tuple[str, ...]:
     name = " + ".join(region_ends(name) or (name,))
     parts = _JOINER.split(_without_pointwise(name) if "PWN(" in name else name)
     return tuple(dict.fromkeys(part for part in parts if part and not _MADE_UP.match(part)))
+
+
+def torch_path(node: str) -> str | None:
+    """``/fc/addmm`` for Torch-TensorRT's ``[MATRIX_MULTIPLY]-[aten_ops.addmm]-[/fc/addmm]``."""
+    found = _TORCH_TENSORRT.match(node)
+    return found[1] if found else None
 
 
 def runs_side_by_side(name: str) -> bool:

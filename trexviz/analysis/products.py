@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trexviz.model.layer import Layer, LayerKind
+from trexviz.model.layer import PRODUCTS_AND_ATTENTION, Layer, LayerKind
 from trexviz.model.tensor import TensorUse
 
 Extents = tuple[int, ...]
@@ -48,7 +48,7 @@ def find_product(
     layer: Layer, activations: Sequence[TensorUse], weights: Sequence[TensorUse]
 ) -> Product | None:
     """The product that a layer computes, or None where its shapes do not show it."""
-    if layer.kind not in _PRODUCT_KINDS or not layer.outputs:
+    if layer.kind not in PRODUCTS_AND_ATTENTION or not layer.outputs:
         return None
     operands = [_extents(use) for use in activations]
     result = _extents(layer.outputs[0])
@@ -64,11 +64,6 @@ def find_product(
     else:
         found = _from_filter(layer, operands[0], filters, result)
     return found if found and min(found.m, found.n, found.k) > 0 else None
-
-
-_PRODUCT_KINDS = frozenset(
-    (LayerKind.CONVOLUTION, LayerKind.DECONVOLUTION, LayerKind.MATRIX_PRODUCT, LayerKind.ATTENTION)
-)
 
 
 def _extents(use: TensorUse) -> Extents:

@@ -6,12 +6,12 @@ from functools import lru_cache
 from itertools import chain
 
 from trexviz.analysis.names import (
-    TORCH_TENSORRT_NODE,
     copy_target,
     model_nodes,
     region_ends,
     runs_side_by_side,
     split_name,
+    torch_path,
 )
 from trexviz.model.layer import Layer
 
@@ -53,8 +53,8 @@ def _is_main(node: str) -> bool:
 
 
 def _node_scope(node: str) -> Scope:
-    if torch := TORCH_TENSORRT_NODE.match(node):
-        return _spelled(torch[1].rpartition("/")[0].replace(".", "/"))
+    if path := torch_path(node):
+        return _spelled(path.rpartition("/")[0].replace(".", "/"))
     if "/" in node:
         return _spelled(node.rpartition("/")[0])
     parameter = _PARAMETER.match(node)

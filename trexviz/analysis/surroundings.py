@@ -6,12 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from trexviz.analysis.dataflow import Dataflow, Edge, Role
-from trexviz.model.layer import Layer, LayerKind, ReformatKind
+from trexviz.model.layer import PRODUCTS, Layer, LayerKind, ReformatKind
 from trexviz.model.tensor import Precision, TensorUse
 
 FLOATS = frozenset((Precision.FP32, Precision.FP16, Precision.BF16))
 QUANTIZED = frozenset((Precision.INT8, Precision.FP8, Precision.INT4, Precision.FP4))
-PRODUCTS = frozenset((LayerKind.CONVOLUTION, LayerKind.DECONVOLUTION, LayerKind.MATRIX_PRODUCT))
 
 # Every search is bounded, which keeps the whole analysis linear whatever the graph.
 _MOST_EDGES = 64

@@ -10,10 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from trexviz.model.layer import Layer
+from trexviz.model.layer import SCRATCH_PREFIX, Layer
 from trexviz.model.tensor import TensorUse
-
-SCRATCH_PREFIX = "__my"
 
 
 class Access(NamedTuple):

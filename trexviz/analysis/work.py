@@ -4,17 +4,9 @@ from dataclasses import dataclass
 
 from trexviz.analysis.dataflow import Dataflow, Role
 from trexviz.analysis.products import find_product
-from trexviz.model.layer import Layer, LayerKind
-from trexviz.model.tensor import Precision, TensorUse, total_bytes
-
-# These run no kernel over their tensors.
-_IDLE = frozenset((LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC, LayerKind.SHAPE))
-_WEIGHT_TYPES = {
-    **{precision.value: precision for precision in Precision},
-    "float": Precision.FP32,
-    "half": Precision.FP16,
-    "bfloat16": Precision.BF16,
-}
+from trexviz.model.layer import IDLE, Layer, LayerKind
+from trexviz.model.tensor import TensorUse, total_bytes
+from trexviz.readers.tensor_format import parse_format
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +52,7 @@ def _work(flow: Dataflow, layer: Layer, peak: float | None) -> Work:
     activations, weights = split_inputs(flow, layer)
     sizes = [*_parameter_bytes(layer), *(use.padded_bytes for use in weights)]
     weight_bytes = None if None in sizes else sum(filter(None, sizes)) or None
-    if layer.kind in _IDLE:
+    if layer.kind in IDLE:
         return Work(weight_bytes)
     activation_bytes = total_bytes((*activations, *layer.outputs))
     product = find_product(layer, activations, weights)
@@ -95,6 +87,6 @@ def _parameter_bytes(layer: Layer) -> list[int | None]:
     for value in layer.raw.values():
         elements = value.get("Count") if isinstance(value, dict) else None
         if isinstance(value, dict) and type(elements) is int and 0 < elements < 2**63:
-            bits = _WEIGHT_TYPES.get(str(value.get("Type")).lower(), Precision.UNKNOWN).bits
+            bits = parse_format(str(value.get("Type"))[:40])[0].bits
             sizes.append((elements * bits + 7) // 8 if bits else None)
     return sizes

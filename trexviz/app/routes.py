@@ -1,7 +1,5 @@
 """The routes that the page's scripts call. They are private to the page."""
 
-from importlib.resources import files
-
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
@@ -12,7 +10,7 @@ from trexviz.drawing.view import View
 from trexviz.model.errors import InputError, TrexvizError
 from trexviz.model.words import byte_size, printable_lines
 from trexviz.reports.formats import renderer_for
-from trexviz.reports.offline import comparison_page
+from trexviz.reports.offline import comparison_page, plotly_script
 from trexviz.reports.page.documents import as_json
 from trexviz.reports.progress import working
 
@@ -66,7 +64,7 @@ def api_routes(workspace: Workspace) -> Blueprint:
 
     @api.get("/plotly.js")
     def plotly() -> Response:
-        script = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+        script = plotly_script()
         return Response(
             script, mimetype="text/javascript", headers={"Cache-Control": "max-age=3600"}
         )

@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from trexviz.capture.process import signals_held
 from trexviz.capture.request import CaptureError
 from trexviz.model.errors import InputError, OutputError
 from trexviz.readers.load import load_engine
+from trexviz.reports.interrupts import signals_held
 
 GRAPH, PROFILE, TIMING = "graph.json", "profile.json", "timing.json"
 LOG, METADATA, ENGINE = "capture.log", "capture.metadata.json", "capture.engine"

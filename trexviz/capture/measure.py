@@ -13,7 +13,7 @@ from trexviz.capture.folder import GRAPH, METADATA, PROFILE, TIMING
 from trexviz.capture.gpu import Gpu
 from trexviz.capture.request import CaptureError
 from trexviz.capture.tensors import Shapes, bind
-from trexviz.model.run import Shape, shape_text
+from trexviz.model.run import FixedShape, shape_text
 from trexviz.readers.sniff import read_data
 from trexviz.reports.files import write_whole
 
@@ -108,7 +108,7 @@ def _profile(
     ]
 
 
-def _metadata(trt: Any, gpu: Gpu, shapes: Mapping[str, Shape]) -> dict[str, object]:
+def _metadata(trt: Any, gpu: Gpu, shapes: Mapping[str, FixedShape]) -> dict[str, object]:
     return {
         "tensorrt_version": trt.__version__,
         "device_information": gpu.information(),

@@ -6,14 +6,13 @@ import re
 import signal
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import FrameType
 
 from trexviz.capture.request import CaptureError
 from trexviz.model.words import shorten
+from trexviz.reports.interrupts import signals_held
 from trexviz.reports.terminal import note
 
 PROGRESS = "[progress] "  # What starts a line of our own child that is meant to be shown.
@@ -24,9 +23,6 @@ _MILESTONE = re.compile(
 )
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 30
-_ENDING_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
 
 
 def run_logged(command: Sequence[str], log: Path) -> int:
@@ -49,36 +45,6 @@ def exit_text(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
     return f"was ended by a signal ({signal.strsignal(-status)})"
-
-
-def interruptible() -> contextlib.AbstractContextManager[None]:
-    """Treat SIGTERM and a closed terminal like Ctrl-C, so that clean-up runs for them too."""
-    return _handling(signal.default_int_handler)
-
-
-@contextlib.contextmanager
-def signals_held() -> Iterator[None]:
-    """Put off an interruption until a step that must not be cut in half is over."""
-    caught: list[int] = []
-    with _handling(lambda number, _: caught.append(number)):
-        yield
-    if caught:
-        signal.raise_signal(caught[0])
-
-
-@contextlib.contextmanager
-def _handling(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    in_main = threading.current_thread() is threading.main_thread()
-    # Under nohup SIGHUP is ignored, and stays so. None is a handler that Python did not set.
-    wanted = [
-        each for each in _ENDING_SIGNALS if signal.getsignal(each) not in (signal.SIG_IGN, None)
-    ]
-    before = {number: signal.signal(number, handler) for number in (wanted if in_main else ())}
-    try:
-        yield
-    finally:
-        for number, old in before.items():
-            signal.signal(number, old)
 
 
 def _start(command: Sequence[str], output: int) -> "subprocess.Popen[bytes]":

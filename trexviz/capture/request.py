@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from trexviz.model.errors import TrexvizError
 from trexviz.model.plan import PlanHeader
-from trexviz.model.run import Shape
+from trexviz.model.run import FixedShape
 
 DEFAULT_RUNS = 100
 
@@ -21,7 +21,7 @@ class Request:
     model: str
     folder: str
     plan: PlanHeader | None  # None for an ONNX model.
-    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    shapes: Mapping[str, FixedShape] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
     opt_profile: int = 0
     device: int = 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from trexviz.capture.gpu import Gpu
 from trexviz.capture.request import CaptureError
-from trexviz.model.run import Shape, shape_text
+from trexviz.model.run import FixedShape, shape_text
 from trexviz.model.words import listing, quoted
 from trexviz.readers.tensor_format import parse_format
 
@@ -26,7 +26,7 @@ def tensor_names(trt: Any, engine: Any) -> tuple[list[str], list[str]]:
 
 def bind(
     trt: Any, gpu: Gpu, context: Any, shapes: Shapes, opt_profile: int, cleanup: ExitStack
-) -> dict[str, Shape]:
+) -> dict[str, FixedShape]:
     """Return the inputs' shapes. The buffers last as long as ``cleanup``.
 
     As with trtexec, the "shape" given for a shape tensor is its values.

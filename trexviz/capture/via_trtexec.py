@@ -23,7 +23,7 @@ from trexviz.capture.machine import Trtexec
 from trexviz.capture.process import exit_text, run_logged
 from trexviz.capture.request import Request
 from trexviz.model.errors import InputError
-from trexviz.model.run import Shape, Status, TrtexecRun
+from trexviz.model.run import FixedShape, Status, TrtexecRun
 from trexviz.readers.logs.lines import split_runs
 from trexviz.readers.logs.one_run import read_run
 from trexviz.reports.terminal import note
@@ -88,7 +88,7 @@ def _run(request: Request, trtexec: Trtexec, scratch: Path) -> TrtexecRun:
     return run
 
 
-def _opt_shapes(run: TrtexecRun, request: Request) -> dict[str, Shape]:
+def _opt_shapes(run: TrtexecRun, request: Request) -> dict[str, FixedShape]:
     """The shapes that a plan was tuned for, where trtexec ran others of its own making."""
     profile = run.flag("useProfile") or "0"
     return {

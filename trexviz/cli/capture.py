@@ -11,7 +11,6 @@ from trexviz.analysis.origin.trtexec_flags import (
 )
 from trexviz.capture.folder import GRAPH, LOG
 from trexviz.capture.machine import find_trtexec
-from trexviz.capture.process import interruptible
 from trexviz.capture.request import DEFAULT_RUNS, Request
 from trexviz.capture.route import choose_trtexec, plan_or_model
 from trexviz.capture.via_api import capture_with_api
@@ -19,7 +18,7 @@ from trexviz.capture.via_trtexec import capture_with_trtexec, trtexec_command
 from trexviz.cli.values import whole_number
 from trexviz.model.engine import Detail
 from trexviz.model.errors import InputError
-from trexviz.model.run import Shape
+from trexviz.model.run import FixedShape
 from trexviz.model.words import count, milliseconds
 from trexviz.readers.load import load_engine
 from trexviz.readers.logs.shapes import parse_shapes
@@ -90,11 +89,10 @@ def run(args: argparse.Namespace) -> int:
     if args.print_only:
         _print_command(request, args.trtexec, args.tensorrt_version)
         return 0
-    with interruptible():
-        if trtexec := choose_trtexec(request, args.route, args.trtexec):
-            capture_with_trtexec(request, trtexec)
-        else:
-            capture_with_api(request)
+    if trtexec := choose_trtexec(request, args.route, args.trtexec):
+        capture_with_trtexec(request, trtexec)
+    else:
+        capture_with_api(request)
     _report(request)
     return 0
 
@@ -136,7 +134,7 @@ def _report(request: Request) -> None:
     terminal.command(shell_text(["trexviz", "serve", request.folder, *profile]))
 
 
-def _shapes(text: str) -> dict[str, Shape]:
+def _shapes(text: str) -> dict[str, FixedShape]:
     pairs = parse_shapes(text)
     if pairs is None or not all(0 <= extent < 2**31 for _, shape in pairs for extent in shape):
         raise argparse.ArgumentTypeError(f"{text!r} is not like x:8x3x224x224,mask:8x128")

@@ -12,7 +12,7 @@ from trexviz.cli.inputs import add_reading_arguments, announce, read_inputs
 from trexviz.cli.serving import add_server_arguments, serve_builds
 from trexviz.cli.values import percentage, whole_number
 from trexviz.model.errors import InputError, OutputError, TrexvizError
-from trexviz.readers.text import STANDARD_INPUT
+from trexviz.readers.access import STANDARD_INPUT
 from trexviz.reports.compare.blocks import Paragraph, Section
 from trexviz.reports.compare.document import comparison_json
 from trexviz.reports.compare.markdown import markdown

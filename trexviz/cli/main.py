@@ -7,13 +7,13 @@ import gc
 import importlib
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from trexviz import __version__
 from trexviz.model.errors import TrexvizError
 from trexviz.model.words import printable_lines
+from trexviz.reports.interrupts import interruptible
 
 # Each has a module here with add_arguments(parser) and run(args) -> exit status. Only the chosen
 # one is imported, which keeps --help fast.
@@ -45,11 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     # looking for some, and looks again at exit.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    # So that a kill, too, ends child processes and removes a half-written file.
-    on_kill = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        with interruptible():
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+            sys.stdout.flush()
     except TrexvizError as error:
         return _fail(str(error))
     except MemoryError:
@@ -63,8 +62,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             return EXIT_PIPE_CLOSED
         place = error.filename or "standard output"
         return _fail(f"{place}: {error.strerror or error}.\nCheck the path and the free space.")
-    finally:
-        signal.signal(signal.SIGTERM, on_kill)
     return status
 
 

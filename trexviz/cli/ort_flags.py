@@ -10,8 +10,9 @@ from trexviz.analysis.origin.trtexec_flags import (
     release_text,
     shell_text,
 )
+from trexviz.readers.access import STANDARD_INPUT, source_name
 from trexviz.readers.plans.ort_options import ENV_PREFIX, parse_pairs, read_options
-from trexviz.readers.text import STANDARD_INPUT, decode, read_bytes, source_name
+from trexviz.readers.text import decode, read_bytes
 from trexviz.reports import terminal
 from trexviz.reports.json_text import json_text
 

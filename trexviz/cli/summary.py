@@ -3,11 +3,17 @@
 import argparse
 import sys
 
-from trexviz.analysis.breakdown import BREAKDOWNS
 from trexviz.cli.inputs import add_input_arguments, load_analysis
 from trexviz.cli.values import whole_number
 from trexviz.reports.json_text import json_text
-from trexviz.reports.summary import SORT_KEYS, print_summary, rows_that_fit, summarise, summary_json
+from trexviz.reports.summary import (
+    KIND_IN_FLAG,
+    SORT_KEYS,
+    print_summary,
+    rows_that_fit,
+    summarise,
+    summary_json,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--by",
-        type=lambda text: "type" if text == "kind" else text,
-        choices=BREAKDOWNS,
-        help="how to split the time (default: type, which is the layers' kind)",
+        choices=("kind", KIND_IN_FLAG, "precision", "tactic", "scope"),
+        help=f"how to split the time (default: kind; {KIND_IN_FLAG} means the same)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     trex = parser.add_argument_group("trex's flags", "Each implies --by tactic, as in trex.")
@@ -45,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     summary = summarise(
         analysis,
         args.top or rows_that_fit(),
-        by or "type",
+        "kind" if by in (None, KIND_IN_FLAG) else str(by),
         args.sort_key or "latency",
         args.group_tactics,
     )

@@ -11,10 +11,10 @@ from trexviz.analysis.scopes import common_scope, layer_scope
 from trexviz.drawing.folds import Fold
 from trexviz.drawing.metrics import fit, text_width
 from trexviz.drawing.outlines import STACK_DEPTH, Outline
-from trexviz.drawing.overlays import Changes, node_change
+from trexviz.drawing.overlays import TimeChanges, node_change
 from trexviz.drawing.scene import Node, NodeRole, Scene
 from trexviz.drawing.short_names import short_name
-from trexviz.model.layer import Layer, LayerKind, ReformatKind
+from trexviz.model.layer import PLUMBING, Layer
 from trexviz.model.words import count, listing, milliseconds, percent, printable, shorten
 
 PADDING = 11
@@ -59,7 +59,7 @@ class Card(NamedTuple):
     height: int
 
 
-def make_cards(scene: Scene, changes: Changes) -> Iterator[Card]:
+def make_cards(scene: Scene, changes: TimeChanges) -> Iterator[Card]:
     """One card for each node of the scene, made only when it is asked for."""
     analysis = scene.analysis
     badges: defaultdict[int, list[tuple[int, Loop]]] = defaultdict(list)
@@ -114,18 +114,15 @@ def _sized(outline: Outline, rows: Sequence[Row], tooltip: str) -> Card:
 
 
 def _outline(layer: Layer) -> Outline:
-    if layer.reformat in (ReformatKind.COPY, ReformatKind.KERNEL):
+    if layer.is_copy:
         return Outline.REFORMAT
-    plumbing = layer.kind in (LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC)
+    plumbing = layer.kind in PLUMBING
     return Outline.FREE if (plumbing or layer.reformat) and not layer.time_ms else Outline.COMPUTE
 
 
 def _layer_rows(scene: Scene, layer: Layer, conversion: str) -> Iterator[Row]:
     size = Style.PLAIN.size
-    free = layer.reformat is ReformatKind.FREE
-    yield Row(
-        Style.TITLE, "Free reformat" if free else printable(layer.kind_label), f"#{layer.index}"
-    )
+    yield Row(Style.TITLE, printable(layer.title), f"#{layer.index}")
     if not scene.view.no_layer_names:
         name = short_name(layer, _TEXT_WIDTH, size)
         if not (layer.inputs and layer.operations and name in conversion):

@@ -6,7 +6,7 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.drawing import palette
 from trexviz.drawing.cards import make_cards
 from trexviz.drawing.outlines import Outline
-from trexviz.drawing.overlays import Changes, choose_overlay, make_overlay
+from trexviz.drawing.overlays import TimeChanges, choose_overlay, make_overlay
 from trexviz.drawing.scene import Link, NodeRole, build_scene
 from trexviz.drawing.sheet import headline
 from trexviz.drawing.view import View
@@ -16,7 +16,7 @@ _SHAPES = {Outline.REFORMAT: "octagon", Outline.FOLD: "box3d", Outline.TERMINAL:
 _LEGEND = "Edge colour is precision: INT8 green, FP16 yellow, FP32 red."
 
 
-def dot_source(analysis: Analysis, view: View, changes: Changes) -> tuple[str, tuple[str, ...]]:
+def dot_source(analysis: Analysis, view: View, changes: TimeChanges) -> tuple[str, tuple[str, ...]]:
     """The source, and notes on what it leaves out. No node is named after anything in the file."""
     scene = build_scene(analysis, view)
     chosen, notes = choose_overlay(scene, changes)

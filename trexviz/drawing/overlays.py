@@ -25,7 +25,7 @@ class Overlay(NamedTuple):
     is_ramp: bool = False  # Then only the first and last colours have labels.
 
 
-class Change(NamedTuple):
+class TimeChange(NamedTuple):
     """How the time of a layer's group differs between two builds."""
 
     delta_ms: float | None
@@ -40,19 +40,19 @@ class Change(NamedTuple):
         return signed_ms(self.delta_ms) + (" for its group" if self.shared else "")
 
 
-Changes = Mapping[int, Change]  # By layer index. Empty with no other build to compare with.
+TimeChanges = Mapping[int, TimeChange]  # By layer index. Empty with no other build to compare with.
 
 
-def node_change(node: Node, changes: Changes) -> Change:
+def node_change(node: Node, changes: TimeChanges) -> TimeChange:
     """A layer's change, or the sum over the groups that begin in a fold."""
     if node.role is NodeRole.LAYER:
         return changes[node.layers.start]
     deltas = [changes[at].delta_ms for at in node.layers if changes[at].first_layer == at]
     known = [delta for delta in deltas if delta is not None]
-    return Change(math.fsum(known) if known else None, node.layers.start, shared=False)
+    return TimeChange(math.fsum(known) if known else None, node.layers.start, shared=False)
 
 
-def overlay_names(scene: Scene, changes: Changes) -> list[str]:
+def overlay_names(scene: Scene, changes: TimeChanges) -> list[str]:
     """Every overlay that the data allows, the default first."""
     measured = {
         "delta": any(change.delta_ms is not None for change in changes.values()),
@@ -61,7 +61,7 @@ def overlay_names(scene: Scene, changes: Changes) -> list[str]:
     return [name for name in _OVERLAYS if measured.get(name, True)]
 
 
-def choose_overlay(scene: Scene, changes: Changes) -> tuple[str, tuple[str, ...]]:
+def choose_overlay(scene: Scene, changes: TimeChanges) -> tuple[str, tuple[str, ...]]:
     """The overlay that the view asks for; or else the default, with a note that says so."""
     asked, allowed = scene.view.overlay, overlay_names(scene, changes)
     if asked in allowed:
@@ -70,7 +70,7 @@ def choose_overlay(scene: Scene, changes: Changes) -> tuple[str, tuple[str, ...]
     return allowed[0], () if asked == "auto" else (note,)
 
 
-def make_overlay(name: str, scene: Scene, changes: Changes) -> Overlay:
+def make_overlay(name: str, scene: Scene, changes: TimeChanges) -> Overlay:
     """One of ``overlay_names``."""
     return _OVERLAYS[name](scene, changes)
 
@@ -90,7 +90,7 @@ def _tint(colour: str) -> str:
     return palette.blend(colour, palette.PAPER, _TINT)
 
 
-def _time(scene: Scene, _: Changes) -> Overlay:
+def _time(scene: Scene, _: TimeChanges) -> Overlay:
     engine = scene.analysis.engine
     times = {node.layers: engine.time_of(node.layers) for node in scene.nodes}
     slowest = max(time or 0 for time in times.values())
@@ -112,7 +112,7 @@ def _time(scene: Scene, _: Changes) -> Overlay:
     )
 
 
-def _delta(scene: Scene, changes: Changes) -> Overlay:
+def _delta(scene: Scene, changes: TimeChanges) -> Overlay:
     deltas = {node.layers: node_change(node, changes).delta_ms for node in scene.nodes}
     largest = max(abs(delta or 0) for delta in deltas.values())
 
@@ -127,7 +127,7 @@ def _delta(scene: Scene, changes: Changes) -> Overlay:
     return Overlay("Change in time", fills, key, is_ramp=True)
 
 
-def _kind(scene: Scene, _: Changes) -> Overlay:
+def _kind(scene: Scene, _: TimeChanges) -> Overlay:
     return _by_category(
         scene,
         "Layer kind",
@@ -136,7 +136,7 @@ def _kind(scene: Scene, _: Changes) -> Overlay:
     )
 
 
-def _precision(scene: Scene, _: Changes) -> Overlay:
+def _precision(scene: Scene, _: TimeChanges) -> Overlay:
     return _by_category(
         scene,
         "Precision of the main operand",
@@ -164,7 +164,7 @@ def _by_category(
     return Overlay(title, fills, sorted(looks.values(), key=lambda entry: entry[1]))
 
 
-def _reformats(scene: Scene, _: Changes) -> Overlay:
+def _reformats(scene: Scene, _: TimeChanges) -> Overlay:
     key = {
         ReformatKind.COPY: ("#f79a55", "copy"),
         ReformatKind.KERNEL: ("#fbc98a", "move-only kernel"),
@@ -180,7 +180,7 @@ def _reformats(scene: Scene, _: Changes) -> Overlay:
     )
 
 
-_OVERLAYS: dict[str, Callable[[Scene, Changes], Overlay]] = {
+_OVERLAYS: dict[str, Callable[[Scene, TimeChanges], Overlay]] = {
     "delta": _delta,
     "time": _time,
     "kind": _kind,

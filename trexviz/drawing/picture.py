@@ -11,7 +11,7 @@ from trexviz.drawing.layout.arrange import arrange
 from trexviz.drawing.layout.dot import running_dot
 from trexviz.drawing.marks import Bounds, Group
 from trexviz.drawing.node_marks import node_groups
-from trexviz.drawing.overlays import Changes, Overlay, choose_overlay, make_overlay
+from trexviz.drawing.overlays import Overlay, TimeChanges, choose_overlay, make_overlay
 from trexviz.drawing.scene import Scene, build_scene
 from trexviz.drawing.view import View
 
@@ -23,7 +23,7 @@ class Picture(NamedTuple):
     cards: Sequence[Card]
     nodes: Sequence[Group]  # In the scene's order.
     wiring: Sequence[Group]  # Edges, captions, stubs and notes, which lie under the nodes.
-    changes: Changes
+    changes: TimeChanges
     overlay: Overlay  # The one that the nodes are painted in.
     overlay_name: str
     bounds: Bounds
@@ -32,7 +32,7 @@ class Picture(NamedTuple):
     notes: tuple[str, ...]  # Where the picture falls short of the view that was asked for.
 
 
-def draw(analysis: Analysis, view: View, changes: Changes | None = None) -> Picture:
+def draw(analysis: Analysis, view: View, changes: TimeChanges | None = None) -> Picture:
     """Lay out and draw a view. ``changes`` has each layer's change against another build."""
     changes = changes or {}
     with running_dot() as dot:  # It starts up while the scene is being built.

@@ -1,14 +1,11 @@
 """A layer's name, cut to fit a node while keeping the part that tells it from its neighbours."""
 
-import re
-
-from trexviz.analysis.names import copy_target, region_ends, split_name
+from trexviz.analysis.names import copy_target, region_ends, split_name, torch_path
 from trexviz.analysis.plain_words import operation_words
 from trexviz.drawing.metrics import fit, fits, text_width
 from trexviz.model.layer import Layer
 from trexviz.model.words import printable
 
-_TORCH_TENSORRT = re.compile(r"\[[A-Z_]+\]-\[[^\]]*\]-\[(.*)\]")
 _LONGEST_READ = 600  # Characters: far more than a node can show.
 
 
@@ -40,5 +37,4 @@ def _first_and_rest(name: str, width: float, size: float) -> str:
 
 
 def _plain(part: str) -> str:
-    found = _TORCH_TENSORRT.match(part)
-    return printable(found[1] if found else part)[-_LONGEST_READ:]
+    return printable(torch_path(part) or part)[-_LONGEST_READ:]

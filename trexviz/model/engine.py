@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from trexviz.model.facts import BuildFacts
 from trexviz.model.layer import DLA_COPY_SUFFIXES, Layer, LayerKind, Timing
+from trexviz.model.words import milliseconds, percent
 
 FEW_RUNS = 10
 _STALL_RATIO = 3  # Of a mean to its median.
@@ -128,3 +129,10 @@ class Engine:
     def share(self, time_ms: float | None) -> float | None:
         """A time as a part of the layer sum, or None when either is unknown or the sum is 0."""
         return time_ms / self.total_ms if time_ms is not None and self.total_ms else None
+
+    def cost_text(self, time_ms: float | None) -> str:
+        """``0.279 ms, 25.4%``, or nothing where there is no time."""
+        if time_ms is None:
+            return ""
+        share = self.share(time_ms)
+        return milliseconds(time_ms) + ("" if share is None else f", {percent(share)}")

@@ -89,5 +89,10 @@ class BuildFacts:
     @property
     def major_version(self) -> int | None:
         """10 for TensorRT 10.5.0."""
-        major = (self.tensorrt_version or "").partition(".")[0]
-        return int(major) if major.isdecimal() else None
+        return major_of(self.tensorrt_version)
+
+
+def major_of(version: str | None) -> int | None:
+    """The first number of a version."""
+    major = (version or "").partition(".")[0]
+    return int(major) if major.isdecimal() else None

@@ -9,6 +9,7 @@ from trexviz.model.tensor import Precision, TensorUse
 
 COPY_NODE_PREFIX = "Reformatting CopyNode"
 MYELIN_SUFFIX = re.compile(r"_myl(\d{1,9})_\d+(?: \[profile \d+\])?$")  # Group 1 is the region.
+SCRATCH_PREFIX = "__my"  # Of the tensors that Myelin numbers afresh in each region.
 DLA_COPY_SUFFIXES = (" to nvm", " from nvm")
 
 
@@ -39,6 +40,13 @@ class LayerKind(str, Enum):
     CONTROL = "Control flow"
     OTHER = "Other"  # A LayerType that trexviz does not know.
     UNKNOWN = "Layer"  # The file gives no LayerType.
+
+
+CONVOLUTIONS = frozenset((LayerKind.CONVOLUTION, LayerKind.DECONVOLUTION))
+PRODUCTS = CONVOLUTIONS | {LayerKind.MATRIX_PRODUCT}
+PRODUCTS_AND_ATTENTION = PRODUCTS | {LayerKind.ATTENTION}
+PLUMBING = frozenset((LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC))
+IDLE = PLUMBING | {LayerKind.SHAPE}  # These run no kernel over their tensors.
 
 
 class ReformatKind(str, Enum):
@@ -101,6 +109,16 @@ class Layer:
         return None
 
     @property
+    def is_copy(self) -> bool:
+        """Whether it is a reformat that moves data."""
+        return self.reformat in (ReformatKind.COPY, ReformatKind.KERNEL)
+
+    @property
+    def title(self) -> str:
+        """The kind, with a free reformat told from a copy."""
+        return "Free reformat" if self.reformat is ReformatKind.FREE else self.kind_label
+
+    @property
     def precision(self) -> Precision:
         """The type of the main operand: TensorRT does not record a layer's compute precision.
 
@@ -111,6 +129,16 @@ class Layer:
             if use.precision not in _NOT_VALUES:
                 return use.precision
         return uses[0].precision if uses else Precision.UNKNOWN
+
+    @property
+    def work_precision(self) -> Precision:
+        """What its time counts under. A region's inputs say nothing of the types inside it."""
+        return Precision.UNKNOWN if self.kind is LayerKind.REGION else self.precision
+
+
+def slowest(layers: Iterable[Layer]) -> Layer:
+    """The layer that stands for several: the slowest, or the first where there are no times."""
+    return max(layers, key=lambda layer: layer.time_ms or 0)
 
 
 def costliest(layers: Iterable[Layer]) -> list[Layer]:

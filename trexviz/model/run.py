@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
-from trexviz.model.facts import Device, Stats
+from trexviz.model.facts import Device, Stats, major_of
 from trexviz.model.words import byte_size
 
-Shape = tuple[int, ...]
+FixedShape = tuple[int, ...]  # With no dynamic dimension.
 
 _TINY_WORKSPACE_BYTES = 16 * 2**20
 
@@ -26,9 +26,9 @@ class ShapeRange:
 
     name: str
     opt_profile: int
-    min: Shape
-    opt: Shape
-    max: Shape
+    min: FixedShape
+    opt: FixedShape
+    max: FixedShape
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +59,12 @@ class TrtexecRun:
     workspace_bytes: int | None = None  # The limit as trtexec understood it; None by default.
     tactics_skipped_for_memory: bool = False
     build_shapes: tuple[ShapeRange, ...] = ()
-    input_shapes: Mapping[str, Shape] = field(default_factory=dict)  # The shapes that were run.
-    output_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    input_shapes: Mapping[str, FixedShape] = field(
+        default_factory=dict
+    )  # The shapes that were run.
+    output_shapes: Mapping[str, FixedShape] = field(default_factory=dict)
     # The inputs whose dynamic dimensions trtexec set to 1, for want of a shape.
-    made_up_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    made_up_shapes: Mapping[str, FixedShape] = field(default_factory=dict)
     results: BuildResults = field(default_factory=BuildResults)
     gpu_compute: Stats | None = None
     latency: Stats | None = None
@@ -83,7 +85,7 @@ class TrtexecRun:
     @property
     def major_version(self) -> int | None:
         """10 for TensorRT 10.5.0."""
-        return int(self.tensorrt_version.partition(".")[0]) if self.tensorrt_version else None
+        return major_of(self.tensorrt_version)
 
     @property
     def workspace_trouble(self) -> str | None:
@@ -104,6 +106,6 @@ class TrtexecRun:
         return self.flags[name][-1] if name in self.flags else None
 
 
-def shape_text(shape: Shape) -> str:
+def shape_text(shape: FixedShape) -> str:
     """A shape as trtexec spells it."""
     return "x".join(map(str, shape)) or "scalar"

@@ -15,6 +15,11 @@ def shape_label(shape: Shape) -> str:
     return "×".join("?" if extent is None else str(extent) for extent in shape) or "scalar"
 
 
+def known_size(shape: Shape) -> int:
+    """The elements of a shape, with 1 for each dimension that is dynamic or empty."""
+    return math.prod(filter(None, shape))
+
+
 class Precision(str, Enum):
     """An element type. The values are the spelling in JSON output."""
 

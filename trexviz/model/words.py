@@ -65,13 +65,6 @@ def signed_ms(delta_ms: float | None) -> str:
     return ("+" if delta_ms > 0 else "") + milliseconds(delta_ms)
 
 
-def time_and_share(time_ms: float | None, share: float | None) -> str:
-    """``0.279 ms, 25.4%``, or nothing where there is no time."""
-    if time_ms is None:
-        return ""
-    return milliseconds(time_ms) + ("" if share is None else f", {percent(share)}")
-
-
 def percent(share: float | None) -> str:
     """A share between 0 and 1."""
     if share is None:

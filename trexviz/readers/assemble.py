@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from trexviz.model.engine import REBUILD_COMMAND, Detail, Engine, TimeSource
 from trexviz.model.errors import InputError
-from trexviz.model.layer import Layer, LayerKind, Timing
+from trexviz.model.layer import SCRATCH_PREFIX, Layer, LayerKind, Timing
 from trexviz.model.tensor import Precision
 from trexviz.model.words import count, listing, shorten
 from trexviz.readers import limits
@@ -211,7 +211,7 @@ def _check_dependencies(layers: Sequence[Layer], source: str) -> None:
         reads = {use.name for use in layer.inputs}
         pairs += sum(parts[use.name] for use in layer.inputs)
         for use in layer.outputs:
-            moved = use.name.startswith("__my") and regions.get(use.name) != layer.region
+            moved = use.name.startswith(SCRATCH_PREFIX) and regions.get(use.name) != layer.region
             # A write in place replaces at least one part.
             kept = 0 if moved else max(parts[use.name] - (use.name in reads), 0)
             parts[use.name] = kept + 1

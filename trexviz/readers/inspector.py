@@ -1,13 +1,12 @@
 """EngineInspector's layer records, as TensorRT 8.2 to 11 write them."""
 
-import math
 from collections.abc import Mapping
 from functools import lru_cache
 
 from trexviz.model.engine import Binding
 from trexviz.model.errors import InputError
 from trexviz.model.layer import MYELIN_SUFFIX, Layer
-from trexviz.model.tensor import Shape, TensorUse
+from trexviz.model.tensor import Shape, TensorUse, known_size
 from trexviz.readers import limits
 from trexviz.readers.binary import EXPORT_HINT
 from trexviz.readers.contents import LayerList
@@ -154,7 +153,7 @@ def _whole_extents(dimensions: tuple[float, ...]) -> Shape | None:
     if not all(isinstance(extent, int) or extent.is_integer() for extent in dimensions):
         return None
     shape = tuple(int(extent) if extent >= 0 else None for extent in dimensions)
-    return shape if math.prod(filter(None, shape)) < 2**128 else None
+    return shape if known_size(shape) < 2**128 else None
 
 
 def _bindings(container: Mapping[str, object], source: str) -> tuple[Binding, ...] | None:

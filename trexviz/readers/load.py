@@ -9,6 +9,7 @@ from pathlib import Path
 from trexviz.model.engine import Engine
 from trexviz.model.errors import ForeignFileError, InputError
 from trexviz.model.words import listing, quoted
+from trexviz.readers.access import STANDARD_INPUT, source_name
 from trexviz.readers.assemble import assemble
 from trexviz.readers.binary import EXPORT_HINT
 from trexviz.readers.contents import Contents
@@ -21,7 +22,6 @@ from trexviz.readers.siblings import (
     siblings_of,
 )
 from trexviz.readers.sniff import read_data, read_file
-from trexviz.readers.text import STANDARD_INPUT
 
 _MOST_SUBFOLDERS = 200
 
@@ -109,7 +109,7 @@ def _with_siblings(parts: list[Contents], paths: Sequence[Path]) -> list[Content
 
 def _build_name(path: Path) -> str:
     if str(path) == STANDARD_INPUT:
-        return "standard input"
+        return source_name(path)
     path = Path(os.path.abspath(path))
     if os.path.isdir(path):
         return path.name

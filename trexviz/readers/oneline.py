@@ -11,6 +11,7 @@ from trexviz.model.errors import InputError
 from trexviz.model.words import count
 from trexviz.readers.contents import Contents
 from trexviz.readers.inspector import check_layer_count, read_inspector
+from trexviz.readers.logs.signs import STAMP
 
 _HEADING = re.compile(r"(?:^|[\]:] )Layers:\s*$")
 _LAYER_START = re.compile(r'(?:[^"{]{0,160}?[\s:\]])?Name: ')
@@ -22,7 +23,7 @@ _TENSOR_LIST_START = re.compile(r", (Inputs|Constants|Outputs): \[ ?")
 _TENSOR_LIST_END = re.compile(r"\} ?\](?=, [A-Za-z]+:|$)")
 _NEXT_TENSOR = re.compile(r" ?\}, ?\{ Name: ")
 _INTERJECTION = re.compile(r"(?:\[[^\]]{1,30}\] ?){0,2}\[[WE]\] ")  # A warning or an error.
-_LOG_LINE = re.compile(r"\[\d\d/\d\d/\d{4}-|&&&& ")
+_LOG_LINE = re.compile(f"{STAMP}|&&&& ")
 
 
 @dataclass

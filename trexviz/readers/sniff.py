@@ -8,13 +8,14 @@ from pathlib import Path
 from trexviz.model.errors import ForeignFileError, InputError
 from trexviz.model.words import count, listing, quoted
 from trexviz.readers import json_values
+from trexviz.readers.access import source_name
 from trexviz.readers.binary import EXPORT_HINT
 from trexviz.readers.contents import Contents
 from trexviz.readers.documents import read_document
 from trexviz.readers.lenient_profile import scan_profile
 from trexviz.readers.logs.signs import may_be_log
 from trexviz.readers.oneline import read_oneline
-from trexviz.readers.text import decode, read_bytes, source_name, without_log_prefixes
+from trexviz.readers.text import decode, read_bytes, without_log_prefixes
 
 _MARKS = ('"Layers"', '"LayerType"', '"timeMs"', '"dur"')
 _INSIDE_JSON = re.compile(r"\s*[,}\]]")

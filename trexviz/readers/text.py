@@ -12,9 +12,9 @@ from typing import BinaryIO
 from trexviz.model.errors import ForeignFileError, InputError
 from trexviz.model.words import byte_size
 from trexviz.readers import limits
+from trexviz.readers.access import STANDARD_INPUT, reading, source_name
 from trexviz.readers.binary import HEAD_BYTES, refuse_binary
-
-STANDARD_INPUT = "-"
+from trexviz.readers.logs.signs import STAMP
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 2**20
@@ -23,31 +23,19 @@ _COLOUR_AT_LINE_EDGE = re.compile(r"^(?:\x1b\[[0-9;]*[mK])+|(?:\x1b\[[0-9;]*[mK]
 _LOG_PREFIX = re.compile(
     r"\n(?=[\[\d#])"  # A literal start is found many times faster than a ^ is.
     r"(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}Z |#\d{1,4} \d{1,6}\.\d{1,3} )?"  # From CI or Docker.
-    r"(?:\[\d\d?/\d\d?/\d{4}-\d\d?:\d\d:\d\d\] ?)?(?:\[(?:[VIWEF]|TRT)\](?: |$)){0,3}",
+    rf"(?:{STAMP})?(?:\[(?:[VIWEF]|TRT)\](?: |$)){{0,3}}",
     re.MULTILINE,
 )
-
-
-def source_name(path: str | Path) -> str:
-    """What messages call a path."""
-    return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
 def read_bytes(path: str | Path) -> bytes:
     """Read a text file, or standard input for ``-``. A binary file is refused from its head."""
     source = source_name(path)
-    try:
+    with reading(path):
         if str(path) == STANDARD_INPUT:
             return _read_stream(sys.stdin.buffer, source) if sys.stdin else b""
         with open(path, "rb") as stream:
             return _read_stream(stream, source, size=Path(path).stat().st_size)
-    except FileNotFoundError:
-        raise InputError(f"{source}: no such file or folder.", "Check the path.") from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"{source}: cannot be read ({reason}).", "Check the path and its permissions."
-        ) from None
 
 
 def decode(data: bytes, source: str) -> tuple[str, tuple[str, ...]]:

@@ -18,7 +18,6 @@ from trexviz.model.words import (
     listing,
     quoted,
     shorten,
-    time_and_share,
 )
 from trexviz.reports import terminal
 from trexviz.reports.loops import loops_json
@@ -31,11 +30,6 @@ _KIND_NOUNS = {
 _TOLD_IN_FULL = 3  # Matching layers. More than that are listed to choose from.
 _LISTED = 20
 _TENSORS_SHOWN = 8
-
-
-def cost_text(engine: Engine, time_ms: float | None) -> str:
-    """A time and its share of an engine's layer sum, or nothing where there is no time."""
-    return time_and_share(time_ms, engine.share(time_ms))
 
 
 def reformat_headline(analysis: Analysis, nothing: str = "no reformats") -> str:
@@ -85,12 +79,12 @@ def print_layers(analysis: Analysis, indices: Sequence[int], in_full: bool) -> N
             print(end="\n" if at else "")
             _print_layer(analysis, layer)
         return
-    cost = cost_text(engine, engine.time_of(indices))
+    cost = engine.cost_text(engine.time_of(indices))
     terminal.heading(f"{len(layers):,} layers match" + (f" ({cost})" if cost else ""))
     layers = costliest(layers)
     room = max(terminal.width() - 52, 24)
     rows = [
-        (f"#{e.index}", cost_text(engine, e.time_ms), e.kind_label, shorten(e.name, room))
+        (f"#{e.index}", engine.cost_text(e.time_ms), e.kind_label, shorten(e.name, room))
         for e in layers[:_LISTED]
     ]
     terminal.table([""] * 4, rows, right=(0, 1))
@@ -138,7 +132,7 @@ def _counted(engine: Engine, reformats: Sequence[Reformat]) -> str:
         if members := [each for each in reformats if each.kind is kind]:
             time_ms = time_of(members)
             shown = time_ms if time_ms or kind is not ReformatKind.FREE else None
-            cost = cost_text(engine, shown)
+            cost = engine.cost_text(shown)
             parts.append(count(len(members), *nouns) + (f" ({cost})" if cost else ""))
     return listing(parts)
 
@@ -155,7 +149,7 @@ def _print_group(engine: Engine, number: int, group: ReformatGroup, most: int | 
     shown = group.reformats[:most]
     for at, reformat in enumerate(shown):
         moved = f"{byte_size(reformat.bytes_moved)} moved" if reformat.bytes_moved else ""
-        cost = cost_text(engine, reformat.time_ms)
+        cost = engine.cost_text(reformat.time_ms)
         terminal.paragraph(
             mention(engine.layers[reformat.layer]) + f" ({cost})" * bool(cost), 3, "- "
         )

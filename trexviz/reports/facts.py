@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from trexviz.analysis.origin.measurement import stated_measurement
 from trexviz.model.engine import Engine
 from trexviz.model.facts import BuildFacts, Device, Stats
-from trexviz.model.run import Shape, Status, TrtexecRun, shape_text
+from trexviz.model.run import FixedShape, Status, TrtexecRun, shape_text
 from trexviz.model.words import byte_size, count, listing, milliseconds, shorten
 
 Row = tuple[str, str]
@@ -26,7 +27,6 @@ _BUILD_OPTIONS = {
     "DLACore": "DLA core",
 }
 _DEFAULTS = ("", "-1", "Disabled", "Using default tactic sources")
-_SWITCHES = {"CUDA Graph": "CUDA graph", "Spin-wait": "spin-wait", "Data transfers": "transfers"}
 _ADVICE = (
     (
         "Plugin not found|could not find plugin|Cannot deserialize plugin|No importer registered",
@@ -129,12 +129,9 @@ def _transfers(run: TrtexecRun | None) -> str | None:
 
 
 def _measurement(options: Mapping[str, str]) -> str:
-    parts = [
-        f"{label} {'on' if options[key] == 'Enabled' else 'off'}"
-        for key, label in _SWITCHES.items()
-        if key in options
-    ]
-    streams = options.get("Inference Streams") or options.get("Streams") or "1"
+    stated = stated_measurement(options)
+    streams = stated.pop("streams", "1")
+    parts = [f"{label} {state}" for label, state in stated.items()]
     return ", ".join(parts if streams == "1" else [*parts, f"{streams} streams"])
 
 
@@ -146,7 +143,7 @@ def _shapes_run(facts: BuildFacts) -> str | None:
     return _shapes_text(run.input_shapes) + (made_up if run.made_up_shapes else "")
 
 
-def _shapes_text(shapes: Mapping[str, Shape]) -> str:
+def _shapes_text(shapes: Mapping[str, FixedShape]) -> str:
     return listing([f"{name} {shape_text(shape)}" for name, shape in shapes.items()], 4)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trexviz.analysis.bundle import Analysis
-from trexviz.drawing.overlays import Changes
+from trexviz.drawing.overlays import TimeChanges
 from trexviz.drawing.picture import Picture, draw
 from trexviz.drawing.sheet import make_sheet
 from trexviz.drawing.svg import sheet_svg
@@ -22,11 +22,11 @@ class Rendered(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-Renderer = Callable[[Analysis, View, Changes], Rendered]
+Renderer = Callable[[Analysis, View, TimeChanges], Rendered]
 
 
 def _drawn(write: Callable[[Picture], bytes]) -> Renderer:
-    def render(analysis: Analysis, view: View, changes: Changes) -> Rendered:
+    def render(analysis: Analysis, view: View, changes: TimeChanges) -> Rendered:
         picture = draw(analysis, view, changes)
         return Rendered(write(picture), (*picture.scene.omissions, *picture.notes))
 
@@ -36,7 +36,7 @@ def _drawn(write: Callable[[Picture], bytes]) -> Renderer:
 def _whole(module: str) -> Renderer:
     """A format that always holds every layer. Its module is imported only when it is used."""
 
-    def render(analysis: Analysis, view: View, _: Changes) -> Rendered:
+    def render(analysis: Analysis, view: View, _: TimeChanges) -> Rendered:
         write = getattr(import_module(f"trexviz.reports.exports.{module}"), module)
         note = "This format holds every layer, so --focus and --query do not apply."
         return Rendered(write(analysis), (note,) if view.focus or view.query else ())
@@ -56,14 +56,14 @@ def _pdf(picture: Picture) -> bytes:
     return sheet_pdf(make_sheet(picture), picture)
 
 
-def _dot(analysis: Analysis, view: View, changes: Changes) -> Rendered:
+def _dot(analysis: Analysis, view: View, changes: TimeChanges) -> Rendered:
     from trexviz.drawing.dot_source import dot_source
 
     source, notes = dot_source(analysis, view, changes)
     return Rendered(source.encode(), notes)
 
 
-def _html(analysis: Analysis, view: View, _: Changes) -> Rendered:
+def _html(analysis: Analysis, view: View, _: TimeChanges) -> Rendered:
     from trexviz.reports.offline import engine_page
 
     return Rendered(engine_page(analysis, view).encode())

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 SCHEMA = 1
+
+Json = dict[str, Any]
 
 
 def json_text(body: Mapping[str, object]) -> str:

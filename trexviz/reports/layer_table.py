@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trexviz.analysis.breakdown import break_down, group_of
+from trexviz.analysis.breakdown import break_down
 from trexviz.analysis.bundle import Analysis
-from trexviz.analysis.timeline import stream_label
+from trexviz.model.layer import slowest
 from trexviz.model.tensor import TensorUse
 from trexviz.model.words import byte_size, milliseconds, percent, printable
 
@@ -54,7 +54,7 @@ COLUMNS = (
     Column("time_ms", "Time (ms)", "ms", shown=True),
     Column("share", "Share", "percent", shown=True),
     Column("median_ms", "Median (ms)", "ms"),
-    Column("scope", "Module", shown=True),
+    Column("scope", "Scope", shown=True),
     Column("reformat", "Reformat"),
     Column("cause", "Reformat cause"),
     Column("origin", "Origin"),
@@ -79,11 +79,6 @@ COLUMNS = (
     Column("bandwidth_share", "Share of peak bandwidth", "percent"),
     Column("source_nodes", "Source nodes"),
 )
-
-GROUPINGS = ("kind", "type", "precision", "tactic", "scope", "stream")
-
-# The groups of `trexviz summary --by`, whose "type" is the kind in plain words.
-_BREAKDOWNS = {"kind": "type", "precision": "precision", "tactic": "tactic", "scope": "scope"}
 
 GROUP_COLUMNS = (
     Column("group", "Group", shown=True),
@@ -136,24 +131,15 @@ def layer_rows(analysis: Analysis) -> list[Row]:
 def grouped_rows(analysis: Analysis, by: str) -> list[Row]:
     """A row for each value of one of GROUPINGS, costliest first, with the keys of GROUP_COLUMNS."""
     engine = analysis.engine
-    if by in _BREAKDOWNS:
-        groups = break_down(analysis, _BREAKDOWNS[by])
-    else:
-        members: dict[str, list[int]] = {}
-        for layer in engine.layers:
-            label = stream_label(layer.stream) if by == "stream" else layer.type
-            members.setdefault(label or "(type not recorded)", []).append(layer.index)
-        groups = [group_of(engine, *each) for each in members.items()]
-        groups.sort(key=lambda group: (group.time_ms or 0, len(group.layers)), reverse=True)
     return [
         {
             "group": group.label,
             "layers": len(group.layers),
             "time_ms": group.time_ms,
             "share": group.share,
-            "index": max(group.layers, key=lambda index: engine.layers[index].time_ms or 0),
+            "index": slowest(engine.layers[index] for index in group.layers).index,
         }
-        for group in groups
+        for group in break_down(analysis, by)
     ]
 
 

@@ -7,7 +7,6 @@ from trexviz.analysis.findings import RULES, Finding, Severity
 from trexviz.model.engine import Detail, Engine
 from trexviz.model.words import count, listing
 from trexviz.reports import terminal
-from trexviz.reports.explain import cost_text
 
 _LAYERS_SHOWN = 12
 
@@ -27,7 +26,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
 
 def finding_line(engine: Engine, finding: Finding) -> str:
     """``warning: Unfused Q/DQ (0.164 ms, 15.0%) [unfused-qdq]``."""
-    cost = cost_text(engine, finding.cost_ms)
+    cost = engine.cost_text(finding.cost_ms)
     measured = f" ({cost})" if cost else ""
     return f"{finding.severity.value}: {finding.title}{measured} [{finding.rule}]"
 

@@ -16,9 +16,9 @@ from trexviz.drawing.view import View
 from trexviz.model.bundled import ASSETS
 from trexviz.model.words import printable
 from trexviz.reports.compare.sections import comparison_title
+from trexviz.reports.json_text import Json
 from trexviz.reports.page.comparison import Side
 from trexviz.reports.page.documents import Documents, as_json
-from trexviz.reports.page.parts import Json
 
 _COMPRESS_ABOVE = 1000  # Layers. A smaller file stays readable, and can be searched with grep.
 _SHELF_SIZE = 500  # Documents. The page unpacks only the shelves that it needs.
@@ -40,6 +40,11 @@ def comparison_page(comparison: Comparison) -> str:
     return _page(comparison_title(comparison), sides, View())
 
 
+def plotly_script() -> str:
+    """plotly.js, as its Python package bundles it."""
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+
+
 def _page(title: str, sides: Sequence[Documents], view: View) -> str:
     engines = [each.analysis.engine for each in sides]
     compress = sum(len(engine.layers) for engine in engines) > _COMPRESS_ABOVE
@@ -51,7 +56,7 @@ def _page(title: str, sides: Sequence[Documents], view: View) -> str:
     )
     styles = "".join(path.read_text("utf-8") for path in sorted(ASSETS.glob("*.css")))
     icon = _base64((ASSETS / "icon.svg").read_bytes())
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    plotly = plotly_script()
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>

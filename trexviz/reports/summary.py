@@ -8,7 +8,7 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.findings import Finding
 from trexviz.analysis.plain_words import large_number
 from trexviz.model.engine import Detail
-from trexviz.model.layer import Layer, LayerKind, ReformatKind, costliest
+from trexviz.model.layer import PRODUCTS_AND_ATTENTION, Layer, LayerKind, ReformatKind, costliest
 from trexviz.model.tensor import TensorUse, shape_label
 from trexviz.model.words import byte_size, count, listing, milliseconds, percent, printable, shorten
 from trexviz.reports import terminal
@@ -16,6 +16,7 @@ from trexviz.reports.explain import format_json, reformat_headline
 from trexviz.reports.facts import Row, fact_rows
 from trexviz.reports.lint import coverage, finding_json, finding_line
 
+KIND_IN_FLAG = "type"  # How `--by` and the JSON spell the grouping by kind.
 SORT_KEYS = ("latency", "count", "id")
 
 _BINDINGS_SHOWN = 3
@@ -40,7 +41,7 @@ class Summary:
 def summarise(
     analysis: Analysis,
     top: int = _TOP,
-    by: str = "type",
+    by: str = "kind",
     sort_key: str = "latency",
     merge_tactics: bool = False,
 ) -> Summary:
@@ -151,7 +152,7 @@ def summary_json(analysis: Analysis, summary: Summary) -> dict[str, object]:
             }
             for layer in summary.slowest
         ],
-        "by": summary.by,
+        "by": KIND_IN_FLAG if summary.by == "kind" else summary.by,
         "groups": [{"label": group.label, **_group_json(group)} for group in summary.groups],
         "reformats": {
             kind.value: _group_json(
@@ -198,8 +199,7 @@ def _print_groups(analysis: Analysis, summary: Summary, most: int | None) -> Non
     ]
     if summary.by != "tactic":  # A tactic's name is wanted whole, to search for.
         _fit_last_column(rows)
-    subject = "kind" if summary.by == "type" else summary.by
-    terminal.heading(f"{'Time' if engine.total_ms else 'Layers'} by {subject}")
+    terminal.heading(f"{'Time' if engine.total_ms else 'Layers'} by {summary.by}")
     terminal.table([""] * len(rows[0]), rows, right=range(len(rows[0]) - 1))
 
 
@@ -234,13 +234,7 @@ def _listed(texts: Sequence[str], room: int | None) -> str:
 def _work_text(analysis: Analysis) -> str:
     if analysis.engine.detail is not Detail.DETAILED:
         return ""
-    heavy = (
-        LayerKind.CONVOLUTION,
-        LayerKind.DECONVOLUTION,
-        LayerKind.MATRIX_PRODUCT,
-        LayerKind.ATTENTION,
-        LayerKind.REGION,
-    )
+    heavy = PRODUCTS_AND_ATTENTION | {LayerKind.REGION}
     works = [analysis.work[e.index] for e in analysis.engine.layers if e.kind in heavy]
     parts = []
     if total := sum(work.multiply_adds or 0 for work in works):

@@ -11,11 +11,11 @@ from itertools import accumulate, pairwise
 from trexviz.analysis.blocks.repeats import find_repeats
 from trexviz.analysis.dataflow import Dataflow
 from trexviz.model.engine import Engine
-from trexviz.model.layer import Layer, LayerKind, ReformatKind
+from trexviz.model.layer import PLUMBING, Layer, LayerKind
 from trexviz.model.words import count
 
 # These come and go between twins, so they have no say in what a block is.
-_INCIDENTAL = (LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC, LayerKind.REFORMAT)
+_INCIDENTAL = PLUMBING | {LayerKind.REFORMAT}
 _CASTS = ("Cas", "Cast")
 _MUCH_SLOWER = 1.5
 
@@ -123,10 +123,7 @@ def _compare_twins(
         Counter(layer.precision for layer in layers if not _is_incidental(layer))
         for layers in members
     ]
-    copies = [
-        sum(layer.reformat in (ReformatKind.COPY, ReformatKind.KERNEL) for layer in layers)
-        for layers in members
-    ]
+    copies = [sum(layer.is_copy for layer in layers) for layers in members]
     times = [engine.time_of(span) for span in spans]
     usual = Counter(dict(statistics.mode(frozenset(each.items()) for each in precisions)))
     usual_copies = statistics.median_low(copies)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from trexviz.analysis.advice import dialect_of
-from trexviz.analysis.compare.changes import is_copy, main_layer
+from trexviz.analysis.compare.changes import main_layer
 from trexviz.analysis.compare.result import Cause, Change, Group, Measure
 from trexviz.analysis.compare.spelling import signed_percent
 from trexviz.model.engine import Detail, Engine
@@ -153,7 +153,7 @@ def _known(after: Engine) -> Iterator[tuple[str, Test, str, str]]:
         )
     yield (
         "more-copies",
-        lambda group, old, new: not group.computes and any(map(is_copy, (*old, *new))),
+        lambda group, old, new: not group.computes and any(x.is_copy for x in (*old, *new)),
         "Copies take longer in all",
         "Run trexviz explain on the second build to see why each copy is there.",
     )

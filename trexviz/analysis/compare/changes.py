@@ -7,26 +7,15 @@ from trexviz.analysis.compare.matching.nodes import name_keys, operator_of
 from trexviz.analysis.compare.parameters import Parameters, parameters_of
 from trexviz.analysis.compare.result import CHANGE_RANK, Change
 from trexviz.analysis.tactics import tactic_family, uses_tensor_cores
-from trexviz.model.layer import Layer, LayerKind, ReformatKind
+from trexviz.model.layer import PRODUCTS_AND_ATTENTION, Layer, LayerKind
 from trexviz.model.tensor import Precision, TensorUse
 from trexviz.model.words import count, listing
 
 Told = tuple[Change, str]
 
-_PRODUCTS = (
-    LayerKind.CONVOLUTION,
-    LayerKind.DECONVOLUTION,
-    LayerKind.MATRIX_PRODUCT,
-    LayerKind.ATTENTION,
-)
 _UNSEEN = (LayerKind.UNKNOWN, LayerKind.REGION)
 # The operators that TensorRT fuses into whichever neighbour suits it.
 _MOVABLE = {"add": "Add", "relu": "ReLU", "mul": "Mul", "sigmoid": "Sigmoid", "clip": "Clip"}
-
-
-def is_copy(layer: Layer) -> bool:
-    """A reformat that moves data."""
-    return layer.reformat in (ReformatKind.COPY, ReformatKind.KERNEL)
 
 
 def main_layer(layers: Sequence[Layer]) -> Layer:
@@ -35,13 +24,17 @@ def main_layer(layers: Sequence[Layer]) -> Layer:
         return layers[0]
     return min(
         layers,
-        key=lambda each: (each.kind not in _PRODUCTS, bool(each.reformat), not each.inputs),
+        key=lambda each: (
+            each.kind not in PRODUCTS_AND_ATTENTION,
+            bool(each.reformat),
+            not each.inputs,
+        ),
     )
 
 
 def lone_change(layer: Layer, is_new: bool) -> Told:
     """A layer that only one build has."""
-    if is_copy(layer):
+    if layer.is_copy:
         kind = Change.COPY_ADDED if is_new else Change.COPY_REMOVED
         return kind, f"copy {'added' if is_new else 'removed'}{_conversion(layer)}"
     what = "free reformat" if layer.reformat else layer.kind_label.lower()
@@ -79,7 +72,7 @@ def _copies(before: Sequence[Layer], after: Sequence[Layer]) -> Iterator[Told]:
     # With neither a type nor a time, a free reformat cannot be told from a copy.
     if any(x.reformat and x.type is None and x.time_ms is None for side in sides for x in side):
         return
-    old, new = ([each for each in side if is_copy(each)] for side in sides)
+    old, new = ([each for each in side if each.is_copy] for side in sides)
     if len(new) > len(old):
         number = len(new) - len(old)
         text = f"copy added{_conversion(new[0])}" if len(new) == 1 else None
@@ -178,7 +171,11 @@ def _operators(old: Layer, new: Layer) -> Iterator[Told]:
             )
         return
     classic = old.region is None and new.region is None
-    if old.name == new.name or not classic or old.kind not in (*_PRODUCTS, LayerKind.UNKNOWN):
+    if (
+        old.name == new.name
+        or not classic
+        or old.kind not in (*PRODUCTS_AND_ATTENTION, LayerKind.UNKNOWN)
+    ):
         return
     first, second = (Counter(map(operator_of, name_keys(each))) for each in (old, new))
     # Exporters differ in whether a name lists a bare activation, but a fused Add always shows.

@@ -1,15 +1,15 @@
 """How a build was made and timed, in terms that do not depend on the file that says so."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from trexviz.analysis.bundle import Analysis
+from trexviz.analysis.origin.measurement import measurement
 from trexviz.model.engine import Detail, Engine
 from trexviz.model.facts import Stats
 from trexviz.model.run import ShapeRange, TrtexecRun
-from trexviz.model.tensor import Shape
+from trexviz.model.tensor import Shape, known_size
 from trexviz.readers.opt_profiles import PROFILE_TAG
 
 PRECISION_FLAGS = ("fp16", "bf16", "int8", "fp8", "int4", "best", "stronglyTyped")
@@ -43,12 +43,6 @@ SETTINGS = (
 )
 _FLAG_ALIASES = {"versionCompatible": "vc"}
 _PLAIN = {"Enabled": "on", "Disabled": "off", "enable": "on", "disable": "off", "Forced": "force"}
-# The label, the key in Inference Options, and the flags that turn it on and off.
-_SWITCHES = (
-    ("CUDA graphs", "CUDA Graph", "useCudaGraph", "noCudaGraph"),
-    ("spin-wait", "Spin-wait", "useSpinWait", "noSpinWait"),
-    ("data transfers", "Data transfers", "includeDataTransfers", "noDataTransfers"),
-)
 _NAMED_SHAPE = re.compile(r"([^=,\s][^=,]*)=(\d{1,12}(?:x\d{1,12})*)(?:,|$)")
 
 
@@ -84,16 +78,13 @@ def conditions_of(analysis: Analysis) -> Conditions:
         shapes=(_shapes_run(engine) if applies else {}) or _shapes_drawn(analysis),
         ranges=ranges,
         settings=_settings(engine),
-        measurement=_measurement(engine) if applies else {},
+        measurement=measurement(facts) if applies else {},
     )
 
 
 def batch_sizes(sides: Sequence[Conditions]) -> tuple[int, ...] | None:
     """Each build's batch size, if the builds' largest inputs differ in that and nothing else."""
-    largest = [
-        max(side.shapes.values(), key=lambda shape: math.prod(filter(None, shape)), default=())
-        for side in sides
-    ]
+    largest = [max(side.shapes.values(), key=known_size, default=()) for side in sides]
     sizes = tuple(shape[0] for shape in largest if len(shape) > 1 and shape[0])
     items = {tuple(sorted(extent or 0 for extent in shape[1:])) for shape in largest}
     return sizes if len(sizes) == len(sides) and len(set(sizes)) > 1 and len(items) == 1 else None
@@ -146,20 +137,3 @@ def _precision_of_flags(run: TrtexecRun) -> str | None:
     given = {*run.flags, *(("fp16", "int8") if "best" in run.flags else ())} - {"best"}
     allowed = [flag.upper() for flag in PRECISION_FLAGS if flag in given]
     return "+".join(["FP32", *allowed]) if run.command else None
-
-
-def _measurement(engine: Engine) -> dict[str, str]:
-    options, run = engine.facts.options, engine.facts.timing_run
-    found = {
-        label: _PLAIN.get(options[key], "on") for label, key, *_ in _SWITCHES if key in options
-    }
-    if streams := options.get("Inference Streams") or options.get("Streams"):
-        found["streams"] = streams
-    if run and run.command and run.major_version:
-        for label, _, turns_on, turns_off in _SWITCHES:
-            # TensorRT 11 reversed all three defaults.
-            default = (label == "data transfers") == (run.major_version < 11)
-            is_on = turns_off not in run.flags and (default or turns_on in run.flags)
-            found.setdefault(label, "on" if is_on else "off")
-        found.setdefault("streams", run.flag("infStreams") or run.flag("streams") or "1")
-    return found

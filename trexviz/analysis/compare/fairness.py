@@ -8,7 +8,7 @@ from trexviz.analysis.compare.measures import stray_ms
 from trexviz.analysis.compare.result import SIDE_NAMES, Caveat, Change, Group, Measure
 from trexviz.model.engine import Detail
 from trexviz.model.run import Status
-from trexviz.model.tensor import Shape, shape_label
+from trexviz.model.tensor import Shape, known_size, shape_label
 from trexviz.model.words import (
     count,
     listing,
@@ -97,7 +97,9 @@ def _shapes(sides: Sides) -> Iterator[str]:
     pairs = [(name, before[name], after[name]) for name in before if name in after]
     # Exporters name the inputs differently, so the rest pair off by size.
     rest = [
-        sorted(((name, own[name]) for name in own if name not in other), key=lambda x: _size(x[1]))
+        sorted(
+            ((name, own[name]) for name in own if name not in other), key=lambda x: known_size(x[1])
+        )
         for own, other in ((before, after), (after, before))
     ]
     if len(rest[0]) == len(rest[1]):
@@ -114,13 +116,9 @@ def _shapes(sides: Sides) -> Iterator[str]:
         yield "Time both at one shape; an engine with fixed shapes needs a new export for that."
 
 
-def _size(shape: Shape) -> int:
-    return math.prod(filter(None, shape))
-
-
 def _differ(old: Shape, new: Shape) -> bool:
     if len(old) != len(new):  # A layer can see an input through a view.
-        return None not in (*old, *new) and _size(old) != _size(new)
+        return None not in (*old, *new) and known_size(old) != known_size(new)
     return any(a != b and None not in (a, b) for a, b in zip(old, new, strict=True))
 
 

@@ -10,12 +10,9 @@ from trexviz.analysis.compare.matching import match_layers
 from trexviz.analysis.compare.matching.nodes import is_product, is_weight, name_keys
 from trexviz.analysis.compare.matching.traits import is_passive
 from trexviz.analysis.compare.result import CHANGE_RANK, Basis, Change, Group
-from trexviz.analysis.names import TORCH_TENSORRT_NODE, copy_target, region_ends, split_name
+from trexviz.analysis.names import copy_target, region_ends, split_name, torch_path
 from trexviz.model.engine import Engine
-from trexviz.model.layer import Layer, LayerKind
-
-# These always measure 0, and trtexec's table in a log leaves their rows out.
-_FREE_KINDS = (LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC, LayerKind.SHAPE)
+from trexviz.model.layer import IDLE, Layer
 
 
 def build_groups(before: Analysis, after: Analysis) -> tuple[Group, ...]:
@@ -57,7 +54,8 @@ def _group(engines: Sequence[Engine], indices: Sequence[tuple[int, ...]], basis:
 
 
 def _time(engine: Engine, layers: Sequence[Layer]) -> float | None:
-    unknown = any(layer.time_ms is None and layer.kind not in _FREE_KINDS for layer in layers)
+    # Idle layers always measure 0, and the table in a log leaves their rows out.
+    unknown = any(layer.time_ms is None and layer.kind not in IDLE for layer in layers)
     if engine.total_ms is None or unknown:
         return None
     return math.fsum(layer.time_ms or 0 for layer in layers)
@@ -88,7 +86,7 @@ def _short_name(layer: Layer) -> str:
 def _short_text(name: str) -> str:
     if ends := region_ends(name):
         return f"region to {_short_text(ends[-1])}"
-    parts = [TORCH_TENSORRT_NODE.sub(r"\1", part) for part in split_name(name)]
+    parts = [torch_path(part) or part for part in split_name(name)]
     if len(parts) > 1 and is_weight(parts[0].replace(".", "_")):
         return parts[0].removesuffix(".weight")
     named = [part for part in parts if not part.startswith(("(Unnamed", "onnx::"))]

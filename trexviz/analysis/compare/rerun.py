@@ -7,12 +7,13 @@ from functools import partial
 
 from trexviz.analysis.compare.conditions import DETAIL, PRECISION_FLAGS, SETTINGS, Conditions
 from trexviz.analysis.compare.result import SIDE_NAMES, Step
+from trexviz.analysis.origin.trtexec_flags import shapes_spec
 from trexviz.model.engine import Detail
-from trexviz.model.run import Shape, shape_text
+from trexviz.model.run import FixedShape
 from trexviz.model.words import listing
 
 Flags = dict[str, tuple[str, ...]]
-Shapes = Mapping[str, Shape | None]  # None where only the user knows.
+Shapes = Mapping[str, FixedShape | str]  # A placeholder where only the user knows.
 
 # What stands in a command for something that no file names, and what to put there.
 PLACEHOLDERS = {
@@ -98,11 +99,11 @@ def _common_shapes(sides: Sequence[Conditions]) -> list[Shapes] | None:
 def _own_shapes(side: Conditions) -> Shapes:
     run = side.timing_run
     given = run.input_shapes if run and run.flag("shapes") else {}
-    unknown = dict.fromkeys(run.made_up_shapes if run else ())
+    unknown = dict.fromkeys(run.made_up_shapes if run else (), "OPT_SHAPE")
     return {**given, **unknown, **{name: each.opt for name, each in side.ranges.items()}}
 
 
-def _as_named_in(side: Conditions, shapes: Mapping[str, Shape]) -> Mapping[str, Shape]:
+def _as_named_in(side: Conditions, shapes: Mapping[str, FixedShape]) -> Mapping[str, FixedShape]:
     own = list(side.shapes or side.ranges)
     return {own[0]: next(iter(shapes.values()))} if len(own) == len(shapes) == 1 else shapes
 
@@ -112,8 +113,8 @@ def _is_dynamic(side: Conditions) -> bool:
     return bool(side.ranges or (run and (run.made_up_shapes or run.flag("shapes"))))
 
 
-def _accepts(side: Conditions, shapes: Mapping[str, Shape]) -> bool:
-    def fits(name: str, shape: Shape) -> bool:
+def _accepts(side: Conditions, shapes: Mapping[str, FixedShape]) -> bool:
+    def fits(name: str, shape: FixedShape) -> bool:
         if built := side.ranges.get(name):
             same_rank = len(shape) == len(built.min) == len(built.max)
             limits = zip(built.min, shape, built.max, strict=False)
@@ -184,10 +185,7 @@ def _command(side: Conditions, name: str, flags: Flags, shapes: Shapes, graphs: 
     if side.engine.opt_profile:
         words.append(f"--useProfile={side.engine.opt_profile}")
     if shapes:
-        # trtexec splits at a colon unless the name is in single quotes.
-        named = [f"'{key}'" if ":" in key else key for key in shapes]
-        extents = ["OPT_SHAPE" if x is None else shape_text(x) for x in shapes.values()]
-        words.append("--shapes=" + ",".join(map(":".join, zip(named, extents, strict=True))))
+        words.append(f"--shapes={shapes_spec(shapes.items())}")
     if graphs or (side.engine.major_version or 0) >= 11:
         words.append("--useCudaGraph" if graphs else "--noCudaGraph")
     stem = f"rerun-{name}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from trexviz.analysis.compare.changes import is_copy
 from trexviz.analysis.compare.result import SIDE_NAMES, Change, Comparison, Group, Measure
 from trexviz.analysis.compare.spelling import from_to, signed_percent
 from trexviz.model.engine import Detail, Engine
@@ -141,7 +140,7 @@ def copies_of(engine: Engine) -> tuple[int, float | None] | None:
     """The number and the time of the reformats that move data, if the files show which do."""
     if engine.detail is not Detail.DETAILED and engine.total_ms is None:
         return None
-    indices = [layer.index for layer in engine.layers if is_copy(layer)]
+    indices = [layer.index for layer in engine.layers if layer.is_copy]
     return len(indices), engine.time_of(indices) if indices or engine.total_ms is None else 0
 
 

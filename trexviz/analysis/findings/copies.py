@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from trexviz.analysis.findings.finding import (
-    PLUMBING,
+    WORKLESS,
     Draft,
     Evidence,
     kind_noun,
@@ -13,9 +13,9 @@ from trexviz.analysis.findings.finding import (
 from trexviz.analysis.names import mention, mention_some, model_nodes
 from trexviz.analysis.reformats.causes import Cause, advice_for, binding_can_take, widened_advice
 from trexviz.analysis.reformats.site import called
-from trexviz.analysis.surroundings import PRODUCTS, width_change
+from trexviz.analysis.surroundings import width_change
 from trexviz.model.engine import Detail
-from trexviz.model.layer import Layer, LayerKind, costliest
+from trexviz.model.layer import PRODUCTS, Layer, LayerKind, costliest
 from trexviz.model.words import count
 
 _PAD_ADVICE = "If the model allows it, let the next layer do the padding: a convolution adds zeros."
@@ -57,7 +57,7 @@ def layout_round_trip(evidence: Evidence) -> Iterator[Draft]:
     groups: dict[str, list[Layer]] = {}
     relaying = {each.index for each in evidence.copies(Cause.LAYOUT_PREFERENCE, Cause.NOT_RECORDED)}
     for middle in evidence.unclaimed() if relaying else ():
-        if middle.reformat or middle.kind in PRODUCTS | PLUMBING:
+        if middle.reformat or middle.kind in PRODUCTS | WORKLESS:
             continue
         before = [each for each in evidence.around.producers(middle) if each.index in relaying]
         after = [each for each in evidence.around.consumers(middle) if each.index in relaying]

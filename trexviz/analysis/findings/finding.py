@@ -11,13 +11,11 @@ from trexviz.analysis.reformats import Reformat
 from trexviz.analysis.reformats.causes import Cause
 from trexviz.analysis.reformats.site import kind_word
 from trexviz.analysis.surroundings import Surroundings
-from trexviz.model.layer import Layer, LayerKind
-from trexviz.model.words import count, listing, time_and_share
+from trexviz.model.layer import IDLE, Layer, LayerKind
+from trexviz.model.words import count, listing
 
 # These do no work of their own on a tensor.
-PLUMBING = frozenset(
-    (LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC, LayerKind.SHAPE, LayerKind.CONTROL)
-)
+WORKLESS = IDLE | {LayerKind.CONTROL}
 
 
 class Severity(str, Enum):
@@ -85,8 +83,7 @@ class Evidence:
     def taking(self, layers: Iterable[Layer]) -> str:
         """`` (0.136 ms, 12.4%)``, or nothing where the layers were not measured."""
         time_ms = self.engine.time_of(layer.index for layer in layers)
-        share = self.engine.share(time_ms)
-        return "" if share is None else f" ({time_and_share(time_ms, share)})"
+        return "" if self.engine.share(time_ms) is None else f" ({self.engine.cost_text(time_ms)})"
 
 
 @dataclass(frozen=True, slots=True)

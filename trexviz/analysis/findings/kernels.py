@@ -7,14 +7,12 @@ from trexviz.analysis.findings.finding import Draft, Evidence
 from trexviz.analysis.names import mention_some, model_nodes
 from trexviz.analysis.products import whole_parameter
 from trexviz.analysis.reformats.causes import Cause, advice_for
-from trexviz.analysis.surroundings import PRODUCTS
 from trexviz.analysis.tactics import uses_tensor_cores
 from trexviz.analysis.work import split_inputs
-from trexviz.model.layer import Layer, LayerKind, costliest
+from trexviz.model.layer import CONVOLUTIONS, PRODUCTS, Layer, LayerKind, costliest
 from trexviz.model.tensor import Precision
 from trexviz.model.words import count, listing
 
-_CONVOLUTIONS = (LayerKind.CONVOLUTION, LayerKind.DECONVOLUTION)
 _CHANNEL_MULTIPLE = {Precision.FP16: 8, Precision.BF16: 8, Precision.INT8: 16, Precision.FP8: 16}
 _IMAGE_CHANNELS = 4
 _GEMM_SHARE = 0.05
@@ -31,7 +29,7 @@ def no_tensor_cores(evidence: Evidence) -> Iterator[Draft]:
     convolutions = [
         layer
         for layer in plain
-        if layer.kind in _CONVOLUTIONS and layer.precision in _CHANNEL_MULTIPLE
+        if layer.kind in CONVOLUTIONS and layer.precision in _CHANNEL_MULTIPLE
     ]
     if convolutions:
         advice = (
@@ -95,7 +93,7 @@ def unaligned_channels(evidence: Evidence) -> Iterator[Draft]:
 def odd_channels(layer: Layer, at_output: bool = False) -> list[int]:
     """A convolution's unaligned channel counts, but for those of an image or of the result."""
     multiple = _CHANNEL_MULTIPLE.get(layer.precision)
-    if layer.kind not in _CONVOLUTIONS or not multiple:
+    if layer.kind not in CONVOLUTIONS or not multiple:
         return []
     uses = (*layer.inputs[:1], *(() if at_output else layer.outputs[:1]))
     counts = dict.fromkeys(use.shape[1] for use in uses if use.shape and len(use.shape) > 3)
@@ -170,7 +168,7 @@ def _plain_draft(layers: list[Layer], noun: str, advice: str) -> Draft:
 
 
 def _ends_the_engine(evidence: Evidence, layer: Layer) -> bool:
-    if layer.kind not in _CONVOLUTIONS:
+    if layer.kind not in CONVOLUTIONS:
         return False
     around = evidence.around
     return bool(
@@ -204,7 +202,7 @@ def _path_to(
     """The layers up to a goal that is at most three light layers away, or none."""
     paths = [[each] for each in step(start)[:4]]
     for path in paths:
-        if is_goal(path[-1]) and (path[-1].kind not in _CONVOLUTIONS):
+        if is_goal(path[-1]) and (path[-1].kind not in CONVOLUTIONS):
             return path
         if len(path) <= 3 and path[-1].kind not in PRODUCTS and len(paths) < 32:
             paths += [[*path, each] for each in step(path[-1])[:4]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trexviz.analysis.findings.finding import (
-    PLUMBING,
+    WORKLESS,
     Draft,
     Evidence,
     kind_noun,
@@ -13,16 +13,10 @@ from trexviz.analysis.names import mention, mention_some
 from trexviz.analysis.reformats import round_trips
 from trexviz.analysis.reformats.causes import Cause, advice_for, widened_advice
 from trexviz.analysis.reformats.site import kind_word
-from trexviz.analysis.surroundings import (
-    FLOATS,
-    PRODUCTS,
-    QUANTIZED,
-    main_use,
-    writes_float_from_quantized,
-)
+from trexviz.analysis.surroundings import FLOATS, QUANTIZED, main_use, writes_float_from_quantized
 from trexviz.analysis.tactics import uses_tensor_cores
 from trexviz.analysis.work import split_inputs
-from trexviz.model.layer import Layer, LayerKind, costliest
+from trexviz.model.layer import PRODUCTS, Layer, LayerKind, costliest
 from trexviz.model.tensor import Precision
 from trexviz.model.words import count, listing
 
@@ -241,7 +235,7 @@ def _has_product(layers: list[Layer]) -> bool:
 
 def _is_fp32(evidence: Evidence, layer: Layer) -> bool:
     # A region's inner types are hidden, and a kernel that converts is an island's edge.
-    if layer.reformat or layer.kind in PLUMBING or layer.kind is LayerKind.REGION:
+    if layer.reformat or layer.kind in WORKLESS or layer.kind is LayerKind.REGION:
         return False
     at_binding = evidence.around.engine_input(layer) or evidence.around.engine_output(layer)
     if layer.kind is LayerKind.RESHAPE and at_binding:  # It only passes the binding's type on.

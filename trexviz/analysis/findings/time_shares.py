@@ -6,7 +6,7 @@ from trexviz.analysis.findings.finding import Draft, Evidence
 from trexviz.analysis.names import mention, mention_some
 from trexviz.analysis.plain_words import describe_type
 from trexviz.analysis.reformats.site import called
-from trexviz.model.layer import LayerKind, costliest
+from trexviz.model.layer import PLUMBING, LayerKind, costliest
 from trexviz.model.tensor import shape_label
 from trexviz.model.words import count, listing, milliseconds, percent, quoted
 
@@ -144,8 +144,7 @@ def profile_mismatch(evidence: Evidence) -> Iterator[Draft]:
         return
     lost_ms = times.unmatched_ms
     matched = times.rows - len(times.unmatched)
-    idle = (LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC)
-    untimed = [e for e in evidence.engine.layers if e.timing is None and e.kind not in idle]
+    untimed = [e for e in evidence.engine.layers if e.timing is None and e.kind not in PLUMBING]
     # A log's table leaves out what took no time, so only arithmetic must have a row.
     missing = [e for e in untimed if e.type and not e.reformat and e.kind is not LayerKind.OTHER]
     if matched and lost_ms <= _UNMATCHED_SHARE * times.total_ms and not missing:

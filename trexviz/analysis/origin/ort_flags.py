@@ -13,7 +13,7 @@ from trexviz.analysis.origin.trtexec_flags import (
     why_missing,
 )
 from trexviz.model.errors import InputError
-from trexviz.model.run import Shape, shape_text
+from trexviz.model.run import FixedShape, shape_text
 from trexviz.model.words import quoted
 from trexviz.readers.logs.shapes import parse_shapes
 from trexviz.readers.plans.ort_options import Value
@@ -147,7 +147,7 @@ def _shape_flags(options: _Options) -> list[list[str]]:
     return flags
 
 
-def _profiles(name: str, options: _Options) -> list[dict[str, Shape]]:
+def _profiles(name: str, options: _Options) -> list[dict[str, FixedShape]]:
     """A repeated name belongs to the next optimization profile."""
     if name not in options:
         raise InputError(f"{name} is missing.", "Give the min, opt and max shapes together.")
@@ -157,7 +157,7 @@ def _profiles(name: str, options: _Options) -> list[dict[str, Shape]]:
             f"{name}: {quoted(str(options[name]))} is not a valid value.",
             "It is like input_ids:1x128,mask:1x128.",
         )
-    profiles: list[dict[str, Shape]] = []
+    profiles: list[dict[str, FixedShape]] = []
     seen: dict[str, int] = {}
     for tensor, shape in pairs:
         at = seen[tensor] = seen.get(tensor, -1) + 1
@@ -167,7 +167,7 @@ def _profiles(name: str, options: _Options) -> list[dict[str, Shape]]:
     return profiles
 
 
-def _check_order(name: str, low: Shape, opt: Shape, high: Shape) -> None:
+def _check_order(name: str, low: FixedShape, opt: FixedShape, high: FixedShape) -> None:
     same_rank = len(low) == len(opt) == len(high)
     if not same_rank or not all(0 <= a <= b <= c for a, b, c in zip(low, opt, high, strict=True)):
         raise InputError(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from trexviz.model.errors import InputError
 from trexviz.model.plan import version_parts
-from trexviz.model.run import Shape, shape_text
+from trexviz.model.run import FixedShape, shape_text
 
 Release = tuple[int, int]
 
@@ -89,10 +89,11 @@ def plugin_flags(paths: Iterable[str], release: Release) -> list[str]:
     return [f"--{'staticPlugins' if release >= (8, 6) else 'plugins'}={path}" for path in paths]
 
 
-def shapes_spec(shapes: Iterable[tuple[str, Shape]]) -> str:
+def shapes_spec(shapes: Iterable[tuple[str, FixedShape | str]]) -> str:
     """``a:1x3,'b:0':1x8``: trtexec needs quotes around a name that holds a colon."""
     return ",".join(
-        f"'{name}':{shape_text(shape)}" if ":" in name else f"{name}:{shape_text(shape)}"
+        (f"'{name}':" if ":" in name else f"{name}:")
+        + (shape if isinstance(shape, str) else shape_text(shape))
         for name, shape in shapes
     )
 

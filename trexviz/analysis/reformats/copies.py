@@ -81,10 +81,7 @@ def of_layout(site: Site) -> Verdict | None:
     """A change of layout alone, inside the engine."""
     if not site.relays or site.retypes or not site.source or not site.target:
         return None
-    text = (
-        f"{called(site.producer, 'The layer before')} writes {site.source.format_label}, and "
-        f"{called(site.consumer, 'the next layer')} reads {site.target.format_label}."
-    )
+    text = site.handover
     for use in (site.source, site.target):
         if use.layout and use.channels and use.channels % use.layout.vector:
             text += (
@@ -204,10 +201,7 @@ def _precision(site: Site, trip: Stretch | None) -> Verdict | None:
             "and down again after: likely there is no narrower kernel, or the wider was asked for."
         )
         return Verdict(Cause.ROUND_TRIP, trip.layers[0], text)
-    text = (
-        f"{called(site.producer, 'The layer before')} writes {site.source.format_label}, and "
-        f"{called(site.consumer, 'the next layer')} reads {site.target.format_label}."
-    )
+    text = site.handover
     steps = (site.producer, *site.around.producers(site.producer)) if site.producer else ()
     if root := next(filter(writes_float_from_quantized, steps), None):
         text += f" The data is float because {mention(root)} is quantized but writes float."

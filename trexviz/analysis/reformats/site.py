@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from trexviz.analysis.names import copy_target, mention
 from trexviz.analysis.reformats.causes import Cause
-from trexviz.analysis.surroundings import PRODUCTS, Surroundings, main_use
-from trexviz.model.layer import Layer, LayerKind
+from trexviz.analysis.surroundings import Surroundings, main_use
+from trexviz.model.layer import PRODUCTS, Layer, LayerKind
 from trexviz.model.tensor import Precision, TensorUse
 
 
@@ -48,6 +48,14 @@ class Site:
     def change(self) -> str:
         """``FP32 NCHW to FP16 NHWC8``, for a sentence."""
         return f"{_label(self.source)} to {_label(self.target)}"
+
+    @property
+    def handover(self) -> str:
+        """A sentence on what is written before it, and what is read after."""
+        return (
+            f"{called(self.producer, 'The layer before')} writes {_label(self.source)}, and "
+            f"{called(self.consumer, 'the next layer')} reads {_label(self.target)}."
+        )
 
     @property
     def served(self) -> Layer | None:

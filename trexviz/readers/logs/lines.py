@@ -4,14 +4,15 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from trexviz.readers.logs.signs import STAMP
+
 _BANNER = re.compile(
     r"&&&& (RUNNING|PASSED|FAILED) TensorRT\.trtexec\w{0,20}"
     r"(?: \[TensorRT v(\d{4,6})\])?(?: \[b\d{1,9}\])?(?: # ?(.*))?"
 )
-_STAMP = r"\[\d\d?/\d\d?/\d{4}-\d\d?:\d\d:\d\d\] ?"
 # Two threads can write their prefixes into one line; the last one belongs to the message.
-_PREFIX = re.compile(rf"(?:(?:{_STAMP})?(?:\[TRT\] )?\[([VIWEF])\] ?(?:\[TRT\] ?)?){{1,4}}")
-_FIRST_STAMP = re.compile(_STAMP)
+_PREFIX = re.compile(rf"(?:(?:{STAMP})?(?:\[TRT\] )?\[([VIWEF])\] ?(?:\[TRT\] ?)?){{1,4}}")
+_FIRST_STAMP = re.compile(STAMP)
 _OUTER_PREFIX_CHARS = 160  # Room for what Docker, CI or a logging wrapper puts before a line.
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _UUID = re.compile(r"\b(GPU|MIG)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from trexviz.model.facts import Stats
+from trexviz.model.facts import Stats, major_of
 from trexviz.model.run import BuildResults, Status, TrtexecRun
 from trexviz.readers.logs import shapes
 from trexviz.readers.logs.lines import Line, RunText
@@ -117,7 +117,7 @@ def _workspace(
     if given is None or (given[2] and version is None):
         return None
     # From 10.0 only the last letter counts, so that "MiB" means bytes. Before, none did.
-    letter = given[2][-1:].upper() if int((version or "0").partition(".")[0]) >= 10 else ""
+    letter = given[2][-1:].upper() if (major_of(version) or 0) >= 10 else ""
     return _bytes(float(given[1]), {"B": 1, "K": 2**10, "G": 2**30}.get(letter, _MIB))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from trexviz.model.run import Shape, ShapeRange
+from trexviz.model.run import FixedShape, ShapeRange
 
 _DIMS = r"(?:-?\d{1,18}(?:x-?\d{1,18}){0,63}|scalar)"
 _NAME = r".{1,1000}?"
@@ -30,7 +30,7 @@ MADE_UP = re.compile(
 )
 
 
-def named_shapes(pattern: re.Pattern[str], texts: Iterable[str]) -> dict[str, Shape]:
+def named_shapes(pattern: re.Pattern[str], texts: Iterable[str]) -> dict[str, FixedShape]:
     """The name and the shape from each line that fits one of the patterns above."""
     return {found[1]: _shape(found[2]) for found in map(pattern.match, texts) if found}
 
@@ -46,7 +46,7 @@ def build_ranges(texts: Sequence[str], flags: Sequence[tuple[str, str]]) -> tupl
     return tuple(ranges.values()) or _ranges_from_flags(flags)
 
 
-def parse_shapes(spec: str) -> list[tuple[str, Shape]] | None:
+def parse_shapes(spec: str) -> list[tuple[str, FixedShape]] | None:
     """Read ``a:1x3,b:1x8``, or return None. A name may hold colons, and may stand in quotes."""
     pairs = []
     for entry in spec.split(","):
@@ -58,7 +58,7 @@ def parse_shapes(spec: str) -> list[tuple[str, Shape]] | None:
 
 
 def _ranges_from_flags(flags: Sequence[tuple[str, str]]) -> tuple[ShapeRange, ...]:
-    profiles: dict[int, dict[str, Mapping[str, Shape]]] = {}
+    profiles: dict[int, dict[str, Mapping[str, FixedShape]]] = {}
     profile = 0
     for flag, value in flags:
         if flag == "profile" and re.fullmatch(r"\d{1,6}", value):
@@ -73,5 +73,5 @@ def _ranges_from_flags(flags: Sequence[tuple[str, str]]) -> tuple[ShapeRange, ..
     )
 
 
-def _shape(text: str) -> Shape:
+def _shape(text: str) -> FixedShape:
     return () if text in ("", "scalar") else tuple(map(int, text.split("x")))

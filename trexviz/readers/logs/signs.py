@@ -1,5 +1,6 @@
 """Whether a text may be from trtexec, without the cost of importing the readers of its logs."""
 
+STAMP = r"\[\d\d?/\d\d?/\d{4}-\d\d?:\d\d:\d\d\] ?"
 LAYER_LIST_HEADING = "Engine Layer Information:"
 # What shows that text with no banner, such as an excerpt from a bug report, is from trtexec.
 HEADINGS = (

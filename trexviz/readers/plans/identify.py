@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from trexviz.model.errors import ForeignFileError, InputError
 from trexviz.model.plan import PlanHeader
 from trexviz.readers import limits
+from trexviz.readers.access import STANDARD_INPUT, reading, source_name
 from trexviz.readers.plans.header import read_plan_header
 from trexviz.readers.plans.lookalikes import Lookalike, recognise
 from trexviz.readers.plans.ort_cache import (
@@ -61,21 +62,16 @@ class FileInfo:
 
 def identify(path: str | Path) -> FileInfo:
     """Identify a file, or standard input for ``-``. Either returns, or raises InputError."""
-    try:
-        if str(path) == "-":
-            return _identify_pipe(sys.stdin.buffer, "standard input")
+    with reading(path):
+        if str(path) == STANDARD_INPUT:
+            return _identify_pipe(
+                sys.stdin.buffer if sys.stdin else io.BytesIO(), source_name(path)
+            )
         with open(path, "rb") as stream:
             status = os.fstat(stream.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return _identify_pipe(stream, str(path))
             found = _by_head(stream, str(path), status.st_size)
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file or folder.", "Check the path.") from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"{path}: cannot be read ({reason}).", "Check the path and its permissions."
-        ) from None
     if found:
         return found
     # The text readers are imported only now, which keeps a plan's header quick to show.

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from trexviz.model.engine import Engine
-from trexviz.model.layer import Layer
+from trexviz.model.layer import Layer, slowest
 from trexviz.model.words import count, percent
-from trexviz.reports.charts.chart import Json, axis, escape, figure, row_axis, wrapped
-from trexviz.reports.charts.groups import Series, describe, group_by, slowest, time_of
+from trexviz.reports.charts.chart import axis, end_labels, escape, figure, row_axis, wrapped
+from trexviz.reports.charts.groups import Series, describe, group_by, time_of
+from trexviz.reports.json_text import Json
 
 Rows = Sequence[tuple[str, Sequence[Layer]]]
 
@@ -63,14 +64,12 @@ def breakdown(
             traces.append({**shared, "x": sizes})
     sizes = [len(layers) for _, layers in rows]
     size_axis = _axis_with_room("Layers", sizes, showticklabels=False, showgrid=False)
-    labels = _end_labels(sizes, [f"{size:,}" for size in sizes], "x2" if timed else "x")
+    labels = end_labels(sizes, [f"{size:,}" for size in sizes], "x2" if timed else "x")
     axes = {"xaxis": size_axis}
     if timed:
         times = [time_of(layers) for _, layers in rows]
         shares = (engine.share(engine.time_of(x.index for x in layers)) for _, layers in rows)
-        labels += _end_labels(
-            times, ["" if each is None else percent(each) for each in shares], "x"
-        )
+        labels += end_labels(times, ["" if each is None else percent(each) for each in shares], "x")
         axes = {
             "xaxis": _axis_with_room("Time (ms)", times, domain=[0, 0.66], nticks=5),
             "xaxis2": {**size_axis, "domain": [0.7, 1], "anchor": "y"},
@@ -88,18 +87,3 @@ def breakdown(
 
 def _axis_with_room(title: str, lengths: Sequence[float], **options: object) -> Json:
     return axis(title, range=[0, max(lengths) * 1.4], fixedrange=True, **options)
-
-
-def _end_labels(lengths: Sequence[float], texts: Sequence[str], x_axis: str) -> list[Json]:
-    place = {
-        "xref": x_axis,
-        "yref": "y",
-        "xanchor": "left",
-        "showarrow": False,
-        "font": {"size": 11},
-    }
-    return [
-        {**place, "x": length, "y": at, "text": escape(text)}
-        for at, (length, text) in enumerate(zip(lengths, texts, strict=True))
-        if text
-    ]

@@ -88,7 +88,7 @@ def by_kind(analysis: Analysis) -> Chart:
     engine, named = analysis.engine, ("by-kind", "By kind")
     if not engine.layers:
         return Chart(*named, NO_LAYERS, None)
-    rows = _summary_rows(analysis, "type")
+    rows = _summary_rows(analysis, "kind")
     if lacks_detail(engine):
         plot = breakdown(engine, rows, kind_series, legend=False)
         return Chart(*named, "The files give no types, so kinds are inferred from names.", plot)

@@ -6,13 +6,12 @@ background: the page that shows them has the theme.
 
 import html
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from trexviz.model.layer import Layer
 from trexviz.model.words import printable, shorten
-
-Json = dict[str, Any]
+from trexviz.reports.json_text import Json
 
 # Half-transparent greys read on a light page and on a dark one.
 GRID = "rgba(128,136,150,0.22)"
@@ -86,6 +85,16 @@ def row_axis(labels: list[str], **options: object) -> Json:
         tickfont={"size": 11},
         **options,
     )
+
+
+def end_labels(ends: Sequence[float], texts: Sequence[str], x_axis: str = "x") -> list[Json]:
+    """A text after the end of each row's bar."""
+    place = {"xref": x_axis, "yref": "y", "xanchor": "left", "xshift": 2, "showarrow": False}
+    return [
+        {**place, "x": end, "y": at, "text": escape(text), "font": {"size": 11}}
+        for at, (end, text) in enumerate(zip(ends, texts, strict=True))
+        if text
+    ]
 
 
 def escape(text: str, limit: int = 60) -> str:

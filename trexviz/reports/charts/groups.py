@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from trexviz.drawing.palette import kind_colour, precision_colour
 from trexviz.model.engine import Detail, Engine
-from trexviz.model.layer import Layer, LayerKind
-from trexviz.model.tensor import Precision
+from trexviz.model.layer import Layer, slowest
 from trexviz.model.words import count, milliseconds, percent
 from trexviz.reports.charts.chart import escape, hover, layer_label
 
@@ -28,9 +27,7 @@ class Series(NamedTuple):
 
 def precision_series(layer: Layer) -> Series:
     """The colours of the picture's edges."""
-    # As in the summary: a region's inputs say nothing of the types inside it.
-    precision = Precision.UNKNOWN if layer.kind is LayerKind.REGION else layer.precision
-    return Series(precision.label, precision_colour(precision))
+    return Series(layer.work_precision.label, precision_colour(layer.work_precision))
 
 
 def kind_series(layer: Layer) -> Series:
@@ -49,11 +46,6 @@ def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, lis
 def time_of(layers: Iterable[Layer]) -> float:
     """The length of a bar: a layer that was not measured adds nothing."""
     return math.fsum(layer.time_ms or 0 for layer in layers)
-
-
-def slowest(layers: Iterable[Layer]) -> Layer:
-    """The layer that a click selects: the slowest, or the first where there are no times."""
-    return max(layers, key=lambda layer: layer.time_ms or 0)
 
 
 def layers_per_bar(engine: Engine) -> int:

@@ -6,7 +6,8 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.drawing.palette import BADGE
 from trexviz.model.facts import Stats
 from trexviz.model.words import count, milliseconds
-from trexviz.reports.charts.chart import RULE, Chart, Json, axis, figure, row_axis
+from trexviz.reports.charts.chart import RULE, Chart, axis, figure, row_axis
+from trexviz.reports.json_text import Json
 
 _MOST_POINTS = 4000
 

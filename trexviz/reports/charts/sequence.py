@@ -7,9 +7,9 @@ from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.timeline import CAVEAT, Span, reconstruct_timeline, stream_label
 from trexviz.drawing.palette import BADGE, OUTLINE
 from trexviz.model.engine import Detail, Engine
-from trexviz.model.layer import Layer
+from trexviz.model.layer import Layer, slowest
 from trexviz.model.words import byte_size, count, milliseconds
-from trexviz.reports.charts.chart import Chart, Json, axis, figure, hover, layer_label, row_axis
+from trexviz.reports.charts.chart import Chart, axis, figure, hover, layer_label, row_axis
 from trexviz.reports.charts.groups import (
     describe,
     group_by,
@@ -18,9 +18,9 @@ from trexviz.reports.charts.groups import (
     lacks_times,
     layers_per_bar,
     precision_series,
-    slowest,
     time_of,
 )
+from trexviz.reports.json_text import Json
 
 _TIMELINE_SLICES = 400
 

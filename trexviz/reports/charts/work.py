@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.work import Work
-from trexviz.model.layer import Layer, LayerKind
+from trexviz.model.layer import CONVOLUTIONS, PRODUCTS, Layer
 from trexviz.model.words import byte_size, count, percent
-from trexviz.reports.charts.chart import RULE, Chart, Json, axis, figure
+from trexviz.reports.charts.chart import RULE, Chart, axis, figure
 from trexviz.reports.charts.groups import (
     describe,
     group_by,
@@ -16,9 +16,9 @@ from trexviz.reports.charts.groups import (
     lacks_times,
     precision_series,
 )
+from trexviz.reports.json_text import Json
 
 _MOST_POINTS = 400
-_CONVOLUTIONS = (LayerKind.CONVOLUTION, LayerKind.DECONVOLUTION)
 _SIZES: dict[str, Callable[[Work], int | None]] = {
     "Multiply-adds": lambda work: work.multiply_adds,
     "M": lambda work: work.m,
@@ -124,8 +124,7 @@ def _caveats(analysis: Analysis, points: Sequence[_Point]) -> str:
     shown = {point.layer.index for point in points}
     inferred = sum(analysis.work[index].inferred for index in shown)
     absent = sum(
-        layer.kind in (*_CONVOLUTIONS, LayerKind.MATRIX_PRODUCT) and layer.index not in shown
-        for layer in analysis.engine.layers
+        layer.kind in PRODUCTS and layer.index not in shown for layer in analysis.engine.layers
     )
     return "".join(
         (
@@ -154,7 +153,7 @@ def _scatter(analysis: Analysis, points: Sequence[_Point], scale: float = 1.0) -
                     "color": series.colour,
                     "opacity": 0.75,
                     "line": {"color": RULE, "width": 0.5},
-                    "symbol": ["circle" if x.kind in _CONVOLUTIONS else "diamond" for x in layers],
+                    "symbol": ["circle" if x.kind in CONVOLUTIONS else "diamond" for x in layers],
                     "size": [
                         round(5 + 13 * scale * math.sqrt((layer.time_ms or 0) / longest), 1)
                         for layer in layers

@@ -5,10 +5,8 @@ from trexviz.analysis.compare import Comparison, Group
 from trexviz.analysis.compare.gate import Gate
 from trexviz.analysis.compare.result import Measure
 from trexviz.analysis.compare.verdict import per_item
-from trexviz.analysis.findings import Finding
-from trexviz.reports.json_text import json_text
-
-Json = dict[str, object]
+from trexviz.reports.json_text import Json, json_text
+from trexviz.reports.lint import finding_json
 
 
 def comparison_json(comparison: Comparison, gate: Gate | None = None) -> str:
@@ -52,8 +50,8 @@ def comparison_json(comparison: Comparison, gate: Gate | None = None) -> str:
                 }
                 for cause in comparison.causes
             ],
-            "findings_fixed": list(map(_finding, comparison.findings_fixed)),
-            "findings_new": list(map(_finding, comparison.findings_new)),
+            "findings_fixed": list(map(finding_json, comparison.findings_fixed)),
+            "findings_new": list(map(finding_json, comparison.findings_new)),
             "unattributed_ms": comparison.unattributed_ms,
             "groups": [_group(comparison, group) for group in comparison.groups],
         }
@@ -92,15 +90,4 @@ def _group(comparison: Comparison, group: Group) -> Json:
             "before": [old[index].tactic for index in group.before],
             "after": [new[index].tactic for index in group.after],
         },
-    }
-
-
-def _finding(finding: Finding) -> Json:
-    return {
-        "rule": finding.rule,
-        "severity": finding.severity.value,
-        "layers": finding.layers,
-        "cost_ms": finding.cost_ms,
-        "message": finding.message,
-        "advice": finding.advice,
     }

@@ -14,8 +14,6 @@ from trexviz.analysis.findings import Finding
 from trexviz.model.words import count, listing, milliseconds, shorten, signed_ms
 from trexviz.reports.compare.blocks import Block, Command, Paragraph, Section, Table
 
-__all__ = ["TOP", "Command", "Paragraph", "Section", "Table", "comparison_sections"]
-
 TOP = 12
 _MOST_FINDINGS = 5
 _HEADINGS = {

@@ -1,14 +1,22 @@
 """From one layer sum to the other. ``customdata[0]`` is a group's position, or None."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from trexviz.analysis.compare import Comparison, Group
 from trexviz.analysis.compare.spelling import from_to
 from trexviz.drawing.palette import FASTER, OUTLINE, SLOWER
 from trexviz.model.words import count, milliseconds, signed_ms
-from trexviz.reports.charts.chart import RULE, Chart, Json, axis, escape, figure, hover, row_axis
+from trexviz.reports.charts.chart import (
+    RULE,
+    Chart,
+    axis,
+    end_labels,
+    escape,
+    figure,
+    hover,
+    row_axis,
+)
 
 LABEL_LENGTH = 34
 AFTER_COLOUR = "#5b6fd6"
@@ -100,12 +108,3 @@ def _steps(comparison: Comparison) -> list[tuple[str, float, list[str], int | No
 def _tooltip(group: Group) -> list[str]:
     times = f"{from_to(group.before_ms, group.after_ms)} ({signed_ms(group.delta_ms)})"
     return [times, *(escape(change, 80) for change in group.changes)]
-
-
-def end_labels(ends: Sequence[float], texts: Sequence[str]) -> list[Json]:
-    """A text after the end of each row's bar."""
-    place = {"xanchor": "left", "showarrow": False, "xshift": 2, "font": {"size": 11}}
-    return [
-        {**place, "x": end, "y": at, "text": escape(text)}
-        for at, (end, text) in enumerate(zip(ends, texts, strict=True))
-    ]

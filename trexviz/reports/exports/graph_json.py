@@ -8,9 +8,7 @@ from trexviz.model.engine import TimeSource
 from trexviz.model.facts import BuildFacts, Stats
 from trexviz.model.layer import Layer
 from trexviz.model.tensor import TensorUse
-from trexviz.reports.json_text import json_text
-
-Json = dict[str, object]
+from trexviz.reports.json_text import Json, json_text
 
 
 def graph_json(analysis: Analysis) -> bytes:

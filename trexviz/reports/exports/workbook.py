@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from trexviz.analysis.breakdown import GROUPINGS
 from trexviz.analysis.bundle import Analysis
 from trexviz.model.words import milliseconds, printable, shorten
 from trexviz.reports.extras import needs
@@ -12,7 +13,6 @@ from trexviz.reports.facts import fact_rows
 from trexviz.reports.layer_table import (
     COLUMNS,
     GROUP_COLUMNS,
-    GROUPINGS,
     Column,
     Row,
     grouped_rows,

@@ -11,13 +11,12 @@ from trexviz.model.plan import PlanHeader
 from trexviz.model.run import TrtexecRun
 from trexviz.readers.plans.identify import FileInfo
 from trexviz.reports.info.plan_rows import problems, suggested_name
+from trexviz.reports.json_text import Json
 
-Record = dict[str, object]
 
-
-def info_document(files: Sequence[FileInfo], fits: Mapping[str, Fit]) -> Record:
+def info_document(files: Sequence[FileInfo], fits: Mapping[str, Fit]) -> Json:
     """Every file has the same first keys, and then those of its kind."""
-    document: Record = {"files": [_file(file, fits.get(file.path)) for file in files]}
+    document: Json = {"files": [_file(file, fits.get(file.path)) for file in files]}
     if models := cached_models(files):
         remarks = list(cache_remarks(models))
         document["ort_cache"] = {"models": [_model(each) for each in models], "notes": remarks}
@@ -32,8 +31,8 @@ def origin_of(file: FileInfo) -> BuildFacts | TrtexecRun:
     return facts.runs[-1] if facts.runs else facts
 
 
-def _file(file: FileInfo, fit: Fit | None) -> Record:
-    record: Record = {"path": file.path, "kind": file.kind, **_origin(origin_of(file))}
+def _file(file: FileInfo, fit: Fit | None) -> Json:
+    record: Json = {"path": file.path, "kind": file.kind, **_origin(origin_of(file))}
     if file.plan:
         record |= _plan(file.path, file.plan)
     if file.lookalike:
@@ -50,7 +49,7 @@ def _file(file: FileInfo, fit: Fit | None) -> Record:
     return record
 
 
-def _origin(origin: BuildFacts | TrtexecRun) -> Record:
+def _origin(origin: BuildFacts | TrtexecRun) -> Json:
     device: Device = origin.device
     return {
         "tensorrt_version": origin.tensorrt_version,
@@ -63,7 +62,7 @@ def _origin(origin: BuildFacts | TrtexecRun) -> Record:
     }
 
 
-def _plan(path: str, plan: PlanHeader) -> Record:
+def _plan(path: str, plan: PlanHeader) -> Json:
     return {
         "serialization_version": plan.serialization_version,
         "platform_tag": plan.platform_tag,
@@ -78,7 +77,7 @@ def _plan(path: str, plan: PlanHeader) -> Record:
     }
 
 
-def _run(run: TrtexecRun) -> Record:
+def _run(run: TrtexecRun) -> Json:
     return {
         "status": run.status,
         "command": run.command,
@@ -95,7 +94,7 @@ def _run(run: TrtexecRun) -> Record:
     }
 
 
-def _model(model: CachedModel) -> Record:
+def _model(model: CachedModel) -> Json:
     engines = [
         {
             "path": engine.file.path,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from trexviz.model.engine import Detail, Engine
+from trexviz.model.layer import slowest
 from trexviz.model.run import TrtexecRun
 from trexviz.model.words import count, listing, milliseconds, percent, quoted
 from trexviz.readers.assemble import assemble
@@ -57,9 +58,9 @@ def _layer_rows(engine: Engine) -> Iterator[Row]:
         over = f" over {count(times.runs, 'run')}" if times.runs else ""
         rows = count(times.rows, "row")
         yield "Profile", f"{rows}{over}, layer sum {milliseconds(times.total_ms)}"
-        slowest = max(engine.layers, key=lambda layer: layer.time_ms or 0)
-        if slowest.time_ms:
-            share = percent(engine.share(slowest.time_ms))
-            yield "Slowest", f"{quoted(slowest.name)}, {milliseconds(slowest.time_ms)} ({share})"
+        top = slowest(engine.layers)
+        if top.time_ms:
+            share = percent(engine.share(top.time_ms))
+            yield "Slowest", f"{quoted(top.name)}, {milliseconds(top.time_ms)} ({share})"
     if engine.layers and not engine.facts.runs:
         yield "Note", "This kind of file names no GPU and no exact version. A log or a plan does."

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.compare import Comparison, Group
-from trexviz.drawing.overlays import Change
+from trexviz.drawing.overlays import TimeChange
 from trexviz.model.words import listing, milliseconds, printable, signed_ms
 from trexviz.reports.compare.blocks import Command, Paragraph, Section
 from trexviz.reports.compare.charts import comparison_charts, overview_charts
@@ -16,8 +16,8 @@ from trexviz.reports.compare.sections import (
     comparison_sections,
     comparison_title,
 )
+from trexviz.reports.json_text import Json
 from trexviz.reports.page import parts
-from trexviz.reports.page.parts import Json
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class Side:
         return [f"{role}: {name}" for role, name in zip(roles, names, strict=True)]
 
     @cached_property
-    def changes(self) -> dict[int, Change]:
+    def changes(self) -> dict[int, TimeChange]:
         """Each layer's group's change in time. Empty where the other build lists no layers."""
         return {
-            index: Change(group.delta_ms, own[0], shared=len(own) > 1)
+            index: TimeChange(group.delta_ms, own[0], shared=len(own) > 1)
             for group in self.comparison.groups
             for own in (self._own(group),)
             for index in own

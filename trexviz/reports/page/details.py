@@ -10,9 +10,8 @@ from trexviz.analysis.plain_words import describe_format
 from trexviz.drawing.palette import precision_colour
 from trexviz.model.tensor import TensorUse
 from trexviz.model.words import byte_size, count, milliseconds, printable, shorten
-from trexviz.reports.explain import cost_text
+from trexviz.reports.json_text import Json
 from trexviz.reports.page import parts
-from trexviz.reports.page.parts import Json
 
 _OUTSIDE = {Role.INPUT: "Engine input", Role.OUTPUT: "Engine output", Role.WEIGHT: "Weight"}
 _MOST_SHARERS = 200
@@ -25,7 +24,7 @@ def layer_details(analysis: Analysis, index: int, loops: Sequence[int]) -> Json:
     median = layer.timing.median_ms if layer.timing else None
     facts = (
         ("Name", layer.name),
-        ("Time", cost_text(engine, layer.time_ms) or "not measured"),
+        ("Time", engine.cost_text(layer.time_ms) or "not measured"),
         ("Median", None if median is None else milliseconds(median)),
         ("Scope", "/".join(analysis.scopes[index])),
         ("Layer type", layer.type),
@@ -123,14 +122,14 @@ def fold_details(analysis: Analysis, span: range) -> Json:
                 f"Block {position:,}",
                 select=f"layer/{block.layers.start}",
                 text="; ".join([f"#{block.layers.start}–{block.layers.stop - 1}", *remarks]),
-                aside=cost_text(engine, block.time_ms),
+                aside=engine.cost_text(block.time_ms),
                 tag="differs" if block.differences else "",
                 share=(block.time_ms or 0) / slowest if slowest else None,
             )
 
     facts = (
         ("Layers", f"{len(span):,}, from #{span.start} to #{span.stop - 1}"),
-        ("Time", cost_text(engine, engine.time_of(span)) or "not measured"),
+        ("Time", engine.cost_text(engine.time_of(span)) or "not measured"),
     )
     content = [parts.pairs(facts), *parts.section("Choose a block to unfold it", rows())]
     return _document(count(len(blocks), "repeated block"), None, content)

@@ -12,12 +12,11 @@ from trexviz.drawing.picture import Picture, draw
 from trexviz.drawing.sheet import headline
 from trexviz.drawing.view import View
 from trexviz.model.errors import InputError
-from trexviz.model.layer import ReformatKind
 from trexviz.model.words import printable, quoted
+from trexviz.reports.json_text import Json
 from trexviz.reports.page import details
 from trexviz.reports.page.comparison import Side
 from trexviz.reports.page.panels import PANELS
-from trexviz.reports.page.parts import Json
 from trexviz.reports.page.picture_data import picture_data
 
 _SELECTION = re.compile(r"(layer|edge|loop|group|fold)/([0-9]{1,9})(?:-([0-9]{1,9}))?")
@@ -118,9 +117,7 @@ class Documents:
 
     def _tabs(self) -> Sequence[Json]:
         analysis = self.analysis
-        costly = sum(
-            layer.reformat not in (None, ReformatKind.FREE) for layer in analysis.engine.layers
-        )
+        costly = sum(layer.is_copy for layer in analysis.engine.layers)
         counts = {
             "findings": len(analysis.findings),
             "reformats": costly,

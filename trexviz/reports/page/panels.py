@@ -8,11 +8,11 @@ from trexviz.analysis.findings import Finding
 from trexviz.model.engine import Engine
 from trexviz.model.words import count, shorten
 from trexviz.reports.charts import engine_charts
-from trexviz.reports.explain import cost_text, reformat_headline
+from trexviz.reports.explain import reformat_headline
+from trexviz.reports.json_text import Json
 from trexviz.reports.layer_table import COLUMNS, layer_rows
 from trexviz.reports.loops import loops_headline
 from trexviz.reports.page import parts
-from trexviz.reports.page.parts import Json
 from trexviz.reports.summary import summarise
 
 _SLOWEST = 30
@@ -27,21 +27,19 @@ def overview(analysis: Analysis) -> list[Json]:
     content += parts.section(
         "Top findings", (finding_item(engine, each) for each in summary.findings[:_TOP_FINDINGS])
     )
-    for by, subject in (("scope", "scope"), ("type", "kind")):
+    for by in ("scope", "kind"):
         groups = break_down(analysis, by)
         if [group.label for group in groups] != [NO_SCOPE]:
             rows = (
                 parts.item(
                     group.label,
                     select=parts.slowest_of(engine, group.layers),
-                    aside=cost_text(engine, group.time_ms) or count(len(group.layers), "layer"),
+                    aside=engine.cost_text(group.time_ms) or count(len(group.layers), "layer"),
                     share=group.share,
                 )
                 for group in groups
             )
-            content += parts.section(
-                f"{'Time' if engine.total_ms else 'Layers'} by {subject}", rows
-            )
+            content += parts.section(f"{'Time' if engine.total_ms else 'Layers'} by {by}", rows)
     content += parts.section(
         "Slowest layers", (parts.layer_item(engine, layer.index) for layer in summary.slowest)
     )
@@ -65,7 +63,7 @@ def finding_item(engine: Engine, finding: Finding) -> Json:
         finding.title,
         select=parts.slowest_of(engine, finding.layers),
         text=finding.rule,
-        aside=cost_text(engine, finding.cost_ms),
+        aside=engine.cost_text(finding.cost_ms),
         tag=finding.severity.value,
         parts=[
             parts.paragraph(finding.message),
@@ -83,7 +81,7 @@ def reformats(analysis: Analysis) -> list[Json]:
             group.title,
             select=f"layer/{group.reformats[0].layer}",
             text=count(len(group.reformats), "reformat"),
-            aside=cost_text(engine, group.time_ms),
+            aside=engine.cost_text(group.time_ms),
             share=engine.share(group.time_ms),
             parts=[
                 parts.paragraph(group.advice, "advice"),

@@ -1,14 +1,12 @@
 """The few kinds of content that a panel is made of. assets/parts.js draws them, always as text."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from trexviz.model.engine import Engine
+from trexviz.model.layer import slowest
 from trexviz.model.words import printable, printable_lines, shorten
 from trexviz.reports.charts import Chart
-from trexviz.reports.explain import cost_text
-
-Json = dict[str, Any]
+from trexviz.reports.json_text import Json
 
 
 def heading(text: str) -> Json:
@@ -96,11 +94,10 @@ def layer_item(engine: Engine, index: int, text: str = "") -> Json:
         f"#{index} {layer.kind_label}",
         select=f"layer/{index}",
         text=text or shorten(layer.name, 90),
-        aside=cost_text(engine, layer.time_ms),
+        aside=engine.cost_text(layer.time_ms),
     )
 
 
-def slowest_of(engine: Engine, indices: Iterable[int]) -> str:
+def slowest_of(engine: Engine, indices: Sequence[int]) -> str:
     """What to select for a set of layers."""
-    slowest = max(indices, key=lambda index: engine.layers[index].time_ms or 0, default=None)
-    return "" if slowest is None else f"layer/{slowest}"
+    return f"layer/{slowest(engine.layers[at] for at in indices).index}" if indices else ""

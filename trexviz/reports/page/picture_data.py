@@ -9,7 +9,7 @@ from trexviz.drawing.picture import Picture
 from trexviz.drawing.scene import Node
 from trexviz.drawing.sheet import omissions
 from trexviz.drawing.svg import group_svg, marks_svg
-from trexviz.reports.page.parts import Json
+from trexviz.reports.json_text import Json
 
 
 def picture_data(picture: Picture) -> Json:

@@ -3,12 +3,11 @@
 import re
 from functools import lru_cache
 
-from trexviz.analysis.names import split_name
+from trexviz.analysis.names import split_name, torch_path
 from trexviz.model.layer import COPY_NODE_PREFIX, Layer, LayerKind
 
 NUMBERED = "#"  # Marks a numbered name that has been checked against the other build.
 
-_TORCH_TENSORRT = re.compile(r"\[\w+\]-\[[^\]]*\]-\[(.*)\]", re.S)
 _UNNAMED = re.compile(r"\(Unnamed Layer\* (\d{1,9})\)(?: \[([\w ]+)\])?")
 # Conv_84, Conv-1, conv2, /Conv_3, node_conv2d_1, onnx::Mul_4109 or 191: no scope, and a counter.
 _SERIAL = re.compile(r"(/|node_|onnx::|)((?:[A-Za-z]\w*?)??)(?:[_-]*(\d{1,9}))?")
@@ -47,7 +46,7 @@ def operator_of(node: str) -> str:
 
 
 def is_product(node: str) -> bool:
-    """Whether a node is a convolution, a matrix product, by its name."""
+    """Whether a node is a convolution or a matrix product, by its name."""
     return bool(_PRODUCT.match(operator_of(node)))
 
 
@@ -83,5 +82,4 @@ def module_of(node: str) -> str | None:
 
 
 def _path(node: str) -> str:
-    wrapped = _TORCH_TENSORRT.fullmatch(node)
-    return wrapped[1] if wrapped else node
+    return torch_path(node) or node

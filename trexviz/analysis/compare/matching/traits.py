@@ -1,6 +1,5 @@
 """What is known about a layer that can identify it in another build."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,8 +16,8 @@ from trexviz.analysis.compare.matching.nodes import (
 from trexviz.analysis.compare.parameters import Parameters, parameters_of
 from trexviz.analysis.dataflow import Role
 from trexviz.model.engine import Engine
-from trexviz.model.layer import Layer, LayerKind
-from trexviz.model.tensor import TensorUse
+from trexviz.model.layer import IDLE, PRODUCTS_AND_ATTENTION, Layer, LayerKind
+from trexviz.model.tensor import TensorUse, known_size
 
 
 class Family(Enum):
@@ -32,25 +31,13 @@ class Family(Enum):
 
 
 _FAMILIES = {
-    LayerKind.CONVOLUTION: Family.PRODUCT,
-    LayerKind.DECONVOLUTION: Family.PRODUCT,
-    LayerKind.MATRIX_PRODUCT: Family.PRODUCT,
-    LayerKind.ATTENTION: Family.PRODUCT,
+    **dict.fromkeys(PRODUCTS_AND_ATTENTION, Family.PRODUCT),
     LayerKind.POOLING: Family.POOLING,
     LayerKind.RESIZE: Family.RESIZE,
     LayerKind.REGION: Family.REGION,
     LayerKind.DLA: Family.REGION,
 }
-_PASSIVE = frozenset(
-    (
-        LayerKind.REFORMAT,
-        LayerKind.MOVE,
-        LayerKind.NO_OP,
-        LayerKind.CONSTANT,
-        LayerKind.SYNC,
-        LayerKind.SHAPE,
-    )
-)
+_PASSIVE = IDLE | {LayerKind.REFORMAT, LayerKind.MOVE}
 # Kinds that do not say whether a product is inside.
 OPEN_KINDS = frozenset(
     (LayerKind.GENERATED, LayerKind.UNKNOWN, LayerKind.OTHER, LayerKind.PLUGIN, LayerKind.REGION)
@@ -161,4 +148,4 @@ def _traits(
 def _size(use: TensorUse | None, batch: int) -> float | None:
     if use is None or use.shape is None:
         return None
-    return min(math.prod(extent or 1 for extent in use.shape), 2**63) / batch
+    return min(known_size(use.shape), 2**63) / batch
