@@ -68,6 +68,26 @@ def test_uploads_at_once_keep_apart(client):
     assert list(ThreadPoolExecutor(6).map(open_one, names)) == [3, 6, 1, 2] * 3
 
 
+@pytest.mark.parametrize(
+    ("second", "builds"), [("--loadEngine=a.plan", 1), ("--onnx=m --fp16 --saveEngine=b.plan", 2)]
+)
+def test_loose_logs_are_one_build_unless_they_contradict_each_other(client, second, builds):
+    logs = [
+        (io.BytesIO(f"&&&& PASSED TensorRT.trtexec # trtexec {flags}\n".encode()), f"{at}.log")
+        for at, flags in enumerate(("--onnx=m --saveEngine=a.plan", second))
+    ]
+    reply = client.post("/api/builds", data={"files": logs}, headers={"X-Trexviz": "1"})
+    assert len(reply.json["ids"]) == builds
+
+
+def test_an_edge_of_a_hub_lists_its_own_reader_first_and_few_others(tmp_path):
+    engine = trexviz.load(Engines(CORPUS, tmp_path).fan(300))
+    reply = trexviz.create_app(engine).test_client().get("/api/document/edge/280?builds=0")
+    readers = [part["items"] for part in reply.json["parts"] if part["type"] == "items"][-1]
+    assert readers[0]["select"] == "layer/280" and len(readers) < 20
+    assert "300 reads" in reply.text
+
+
 def test_a_bad_upload_gets_its_message(client):
     reply = upload(client, graph_of("real-loop")[:500], "cut.json")
     assert reply.status_code == 400 and "cut.json" in reply.json["error"]

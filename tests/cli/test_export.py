@@ -136,8 +136,26 @@ def test_draw_writes_other_formats_and_refuses_a_bad_beam(cli, tmp_path):
     assert "NAME,RADIUS" in cli("draw", graph, "-b", "conv").err
 
 
+@pytest.mark.parametrize("ending", ["svg", "dot"])
+def test_an_overlay_with_no_data_gives_way_with_a_note(cli, tmp_path, ending):
+    untimed = DETECTOR / "graph.json", "--no-siblings"
+    result = cli("export", *untimed, "--overlay", "time", "-o", tmp_path / f"out.{ending}")
+    assert result.status == 0 and "no data for the time overlay" in result.err
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "status", "processes"),
+    [(DETECTOR, "out.svg", 0, 1), ("absent.json", "out.svg", 2, 1), (DETECTOR, "out.csv", 0, 0)],
+)
+def test_graphviz_starts_once_if_needed_and_always_ends(
+    cli, tmp_path, children, source, output, status, processes
+):
+    assert cli("export", source, "-o", tmp_path / output).status == status
+    assert [child.poll() is not None for child in children] == [True] * processes
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc to find the layout process")
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, how):
     engine = write_transformer(tmp_path / "engine", layers=4000, irregular=True)
     command = [sys.executable, "-m", "trexviz", "export", engine, "--all", "-o", "out.svg"]
@@ -146,7 +164,7 @@ def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, how):
         child = None
         while process.poll() is None and not (child and "graphviz" in (child / "maps").read_text()):
             child = next((Path("/proc", each) for each in children.read_text().split()), None)
-        process.send_signal(how)
+        process.send_signal(getattr(signal, how))
         errors = process.stderr.read()
     assert process.returncode == 130 and "Traceback" not in errors
     assert not child.exists()

@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pytest
 
@@ -17,15 +16,6 @@ from trexviz.readers.load import load_engine
 @pytest.fixture
 def engines(tmp_path):
     return Engines(CORPUS, tmp_path)
-
-
-@pytest.fixture
-def children(monkeypatch):
-    started, start = [], subprocess.Popen
-    monkeypatch.setattr(
-        subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
-    )
-    return started
 
 
 def test_a_tangle_says_what_was_simplified(engines):

@@ -49,16 +49,19 @@ def open_upload(store: Store, sent: Iterable[tuple[str, bytes]], folder: str, on
 
 
 def _read_builds(files: Files, folder: str) -> list[Build]:
-    """One build, or several where the files' names tell them apart. Each can be assembled."""
+    """One build, or several where the files' names or facts tell them apart."""
     build = _read_folder(files, folder) if folder else read_uploads(files)
     try:
-        build.engine()
+        engine = build.engine()
     except InputError:
         if not (builds := _by_stem(build.parts)):
             raise
         for each in builds:
             each.engine()
         return builds
+    if not folder and engine.facts.conflicts and all(part.is_log for part in build.parts):
+        # Logs that contradict one another are of different builds, or of different machines.
+        return [Build(engine_stem(Path(x.source)) or x.source, (x,)) for x in build.parts]
     return [build]
 
 

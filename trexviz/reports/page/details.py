@@ -14,7 +14,7 @@ from trexviz.reports.json_text import Json
 from trexviz.reports.page import parts
 
 _OUTSIDE = {Role.INPUT: "Engine input", Role.OUTPUT: "Engine output", Role.WEIGHT: "Weight"}
-_MOST_SHARERS = 200
+_MOST_SHARERS = 15  # Every edge of a hub lists them, so they must be few.
 
 
 def layer_details(analysis: Analysis, index: int, loops: Sequence[int]) -> Json:
@@ -52,7 +52,7 @@ def layer_details(analysis: Analysis, index: int, loops: Sequence[int]) -> Json:
 
 
 def edge_details(analysis: Analysis, number: int) -> Json:
-    """The tensor on an edge, and everything that writes and reads it."""
+    """The tensor on an edge, and the layers that write and read it."""
     engine, edge = analysis.engine, analysis.flow.edges[number]
     use, version = edge.use, analysis.flow.versions[edge.tensor][edge.version]
     padded = use.padded_bytes != use.logical_bytes
@@ -74,18 +74,18 @@ def edge_details(analysis: Analysis, number: int) -> Json:
             "write, and the file does not say which part."
         )
         content.append(parts.paragraph(text, "note"))
-    for title, accesses, end in (
-        ("Written by", version.parts, edge.source),
-        ("Read by", [each.access for each in version.reads[:_MOST_SHARERS]], edge.target),
+    reads = [each.access for each in version.reads[:_MOST_SHARERS]]
+    for title, own, accesses in (
+        ("Written by", (edge.source, use), version.parts[:_MOST_SHARERS]),
+        ("Read by", (edge.target, edge.read), reads),
     ):
-        uses = {each.layer: each.use for each in accesses[:_MOST_SHARERS]}
-        order = [index for index in uses if index == end] + [i for i in uses if i != end]
-        rows = (parts.layer_item(engine, index, _shape_and_format(uses[index])) for index in order)
+        uses = {index: seen for index, seen in (own, *accesses) if index is not None and seen}
+        rows = (parts.layer_item(engine, at, _shape_and_format(seen)) for at, seen in uses.items())
         content += parts.section(title, rows)
-    if len(version.reads) > _MOST_SHARERS:
-        content.append(
-            parts.paragraph(f"These are the first of {len(version.reads):,} reads.", "soft")
-        )
+    if max(len(version.parts), len(version.reads)) > _MOST_SHARERS:
+        totals = f"{count(len(version.parts), 'write')} and {count(len(version.reads), 'read')}"
+        text = f"These are some of {totals}. Search for the tensor's name to find them all."
+        content.append(parts.paragraph(text, "soft"))
     anchor = edge.target if edge.source is None else edge.source
     return _document(_OUTSIDE.get(edge.role, "Tensor"), anchor, content)
 
