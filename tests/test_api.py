@@ -75,3 +75,18 @@ def test_imports_run_one_way():
                 if upward or foreign or gpu:
                     wrong.append((path.name, top, package))
     assert wrong == []
+
+
+def test_no_module_imports_itself_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "trexviz").rglob("*.py")
+    }
+    imports = nx.DiGraph(
+        (module, inner if (inner := f"{node.module}.{alias.name}") in paths else node.module)
+        for module, path in paths.items()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("trexviz.")
+        for alias in node.names
+    )
+    assert len(imports) > 100 and list(nx.simple_cycles(imports)) == []

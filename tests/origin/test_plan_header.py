@@ -9,7 +9,7 @@ import pytest
 
 from tests.origin.plans import GIB, plan, saved, with_prefix
 from tests.support import CORPUS, needs_corpus
-from trexviz.model.facts import Device
+from trexviz.model.device import Device
 from trexviz.readers.plans.header import read_plan_header
 from trexviz.reports.info.plan_rows import plan_rows
 

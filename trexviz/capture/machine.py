@@ -13,8 +13,9 @@ from dataclasses import dataclass
 
 from trexviz.analysis.origin.fit import Target
 from trexviz.capture.request import CaptureError
-from trexviz.model.facts import Device
-from trexviz.model.plan import JETSON, LINUX_X86, WINDOWS, version_parts
+from trexviz.model.device import Device
+from trexviz.model.plan import JETSON, LINUX_X86, WINDOWS
+from trexviz.model.release import version_parts
 from trexviz.model.words import quoted
 from trexviz.readers.logs.lines import split_runs
 from trexviz.readers.logs.one_run import read_run

@@ -9,7 +9,7 @@ from trexviz.capture.failure import explained
 from trexviz.capture.folder import staged
 from trexviz.capture.process import exit_text, run_logged
 from trexviz.capture.request import DEFAULT_RUNS, Request
-from trexviz.model.facts import Device
+from trexviz.model.device import Device
 from trexviz.readers.logs.lines import split_runs
 from trexviz.readers.logs.messages import messages
 from trexviz.reports.terminal import note

@@ -1,54 +1,15 @@
 """What is known about a build besides its layers: version, device, options and latency."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+from trexviz.model.device import Device
+from trexviz.model.release import major_of
+from trexviz.model.stats import Stats
+
+if TYPE_CHECKING:  # Only the readers of logs need it at run time.
     from trexviz.model.run import TrtexecRun
-
-
-@dataclass(frozen=True, slots=True)
-class Device:
-    """The GPU that an engine was built or timed on."""
-
-    name: str | None = None
-    compute_capability: str | None = None  # "8.6"
-    sm_count: int | None = None
-    memory_bytes: int | None = None
-    bus_bits: int | None = None
-    compute_clock_ghz: float | None = None
-    memory_clock_ghz: float | None = None
-
-    @property
-    def peak_bytes_per_second(self) -> float | None:
-        """The memory's peak bandwidth: two transfers in each clock, over the whole bus."""
-        if not self.bus_bits or not self.memory_clock_ghz:
-            return None
-        return 2 * self.memory_clock_ghz * 1e9 * self.bus_bits / 8
-
-
-@dataclass(frozen=True, slots=True)
-class Stats:
-    """One measure of time over many inferences."""
-
-    min_ms: float
-    max_ms: float
-    mean_ms: float
-    median_ms: float
-    percentiles: tuple[tuple[float, float], ...] = ()  # (percent, ms)
-
-    @classmethod
-    def of(cls, samples: Sequence[float]) -> "Stats":
-        """Summarise one or more samples, with the percentiles that trtexec reports."""
-        import statistics
-
-        ordered = sorted(samples)
-        percentiles = tuple(
-            (float(rank), ordered[len(ordered) * rank // 100]) for rank in (90, 95, 99)
-        )
-        mean, median = statistics.fmean(ordered), statistics.median(ordered)
-        return cls(ordered[0], ordered[-1], mean, median, percentiles)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +51,3 @@ class BuildFacts:
     def major_version(self) -> int | None:
         """10 for TensorRT 10.5.0."""
         return major_of(self.tensorrt_version)
-
-
-def major_of(version: str | None) -> int | None:
-    """The first number of a version."""
-    major = (version or "").partition(".")[0]
-    return int(major) if major.isdecimal() else None

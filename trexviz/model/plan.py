@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from trexviz.model.facts import Device
+from trexviz.model.device import Device
 
 LINUX_X86, JETSON, WINDOWS = "Linux x86-64", "Jetson", "Windows"
 
@@ -56,13 +56,3 @@ class PlanHeader:
     def likely_releases(self) -> str | None:
         """What the serialization number says of a file that stores no version."""
         return _RELEASES.get(self.serialization_version or 0)
-
-
-def version_parts(version: str) -> tuple[int, ...]:
-    """``(10, 5, 0)`` for ``10.5.0`` and for ``10.5.0.post1``."""
-    parts = []
-    for part in version.split("."):
-        if not part.isdecimal() or len(part) > 9:
-            break
-        parts.append(int(part))
-    return tuple(parts)

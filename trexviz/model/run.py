@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
-from trexviz.model.facts import Device, Stats, major_of
+from trexviz.model.device import Device
+from trexviz.model.release import major_of
+from trexviz.model.stats import Stats
 from trexviz.model.words import byte_size
 
 FixedShape = tuple[int, ...]  # With no dynamic dimension.

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from trexviz.model.facts import BuildFacts, Device
+from trexviz.model.device import Device
+from trexviz.model.facts import BuildFacts
 from trexviz.model.words import milliseconds, shorten
 
 if TYPE_CHECKING:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trexviz.model.facts import BuildFacts, Device, Stats
+from trexviz.model.device import Device
+from trexviz.model.facts import BuildFacts
+from trexviz.model.stats import Stats
 from trexviz.readers.json_values import number, wrong_type
 
 METADATA_KEYS = frozenset(

@@ -7,8 +7,8 @@ from typing import Any
 
 from trexviz.model.engine import TimeRow
 from trexviz.model.errors import InputError
-from trexviz.model.facts import Stats
 from trexviz.model.layer import Timing
+from trexviz.model.stats import Stats
 from trexviz.model.words import quoted
 from trexviz.readers.contents import TimeTable
 from trexviz.readers.inspector import check_layer_count

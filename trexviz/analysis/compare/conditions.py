@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.origin.measurement import measurement
 from trexviz.model.engine import Detail, Engine
-from trexviz.model.facts import Stats
 from trexviz.model.run import ShapeRange, TrtexecRun
+from trexviz.model.stats import Stats
 from trexviz.model.tensor import Shape, known_size
 from trexviz.readers.opt_profiles import PROFILE_TAG
 

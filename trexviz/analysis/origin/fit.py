@@ -4,15 +4,10 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum
 
-from trexviz.model.facts import BuildFacts, Device
-from trexviz.model.plan import (
-    AMPERE_PLUS,
-    JETSON,
-    SAME_COMPUTE_CAPABILITY,
-    WINDOWS,
-    PlanHeader,
-    version_parts,
-)
+from trexviz.model.device import Device
+from trexviz.model.facts import BuildFacts
+from trexviz.model.plan import AMPERE_PLUS, JETSON, SAME_COMPUTE_CAPABILITY, WINDOWS, PlanHeader
+from trexviz.model.release import version_parts
 
 _JETSON_CAPABILITIES = ("5.3", "6.2", "7.2", "8.7", "11.0")
 

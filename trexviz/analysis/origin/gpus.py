@@ -1,6 +1,6 @@
 """The well-known GPUs that fit a compute capability, an SM count and a memory size."""
 
-from trexviz.model.facts import Device
+from trexviz.model.device import Device
 
 # By compute capability: the name, the SMs, and each memory size that it is sold with, in GB.
 _GPUS: dict[str, list[tuple[str, int, tuple[int, ...]]]] = {

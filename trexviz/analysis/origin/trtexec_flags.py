@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 
 from trexviz.model.errors import InputError
-from trexviz.model.plan import version_parts
+from trexviz.model.release import version_parts
 from trexviz.model.run import FixedShape, shape_text
 
 Release = tuple[int, int]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from trexviz.model.facts import Stats, major_of
+from trexviz.model.release import major_of
 from trexviz.model.run import BuildResults, Status, TrtexecRun
+from trexviz.model.stats import Stats
 from trexviz.readers.logs import shapes
 from trexviz.readers.logs.lines import Line, RunText
 from trexviz.readers.logs.messages import failure_cause, messages

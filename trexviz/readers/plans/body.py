@@ -7,7 +7,7 @@ NVIDIA does not document this. So each tag and each range is checked, and any su
 import struct
 from collections.abc import Iterator, Sequence
 
-from trexviz.model.facts import Device
+from trexviz.model.device import Device
 from trexviz.model.plan import AMPERE_PLUS, SAME_COMPUTE_CAPABILITY
 
 _U8, _I32, _I64, _U64, _BOOL = 2, 7, 8, 9, 10

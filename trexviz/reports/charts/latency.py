@@ -4,7 +4,7 @@ import math
 
 from trexviz.analysis.bundle import Analysis
 from trexviz.drawing.palette import BADGE
-from trexviz.model.facts import Stats
+from trexviz.model.stats import Stats
 from trexviz.model.words import count, milliseconds
 from trexviz.reports.charts.chart import RULE, Chart, axis, figure, row_axis
 from trexviz.reports.json_text import Json

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from trexviz.analysis.bundle import Analysis
 from trexviz.analysis.dataflow import Edge
 from trexviz.model.engine import TimeSource
-from trexviz.model.facts import BuildFacts, Stats
+from trexviz.model.facts import BuildFacts
 from trexviz.model.layer import Layer
+from trexviz.model.stats import Stats
 from trexviz.model.tensor import TensorUse
 from trexviz.reports.json_text import Json, json_text
 

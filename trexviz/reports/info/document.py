@@ -6,7 +6,8 @@ from dataclasses import asdict
 from trexviz.analysis.origin.fit import Fit
 from trexviz.analysis.origin.gpus import gpus_that_fit
 from trexviz.analysis.origin.ort_cache import CachedModel, cache_remarks, cached_models
-from trexviz.model.facts import BuildFacts, Device
+from trexviz.model.device import Device
+from trexviz.model.facts import BuildFacts
 from trexviz.model.plan import PlanHeader
 from trexviz.model.run import TrtexecRun
 from trexviz.readers.plans.identify import FileInfo

@@ -1,0 +1,23 @@
+"""A GPU."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    """The GPU that an engine was built or timed on."""
+
+    name: str | None = None
+    compute_capability: str | None = None  # "8.6"
+    sm_count: int | None = None
+    memory_bytes: int | None = None
+    bus_bits: int | None = None
+    compute_clock_ghz: float | None = None
+    memory_clock_ghz: float | None = None
+
+    @property
+    def peak_bytes_per_second(self) -> float | None:
+        """The memory's peak bandwidth: two transfers in each clock, over the whole bus."""
+        if not self.bus_bits or not self.memory_clock_ghz:
+            return None
+        return 2 * self.memory_clock_ghz * 1e9 * self.bus_bits / 8
