@@ -17,7 +17,7 @@ class BuildFacts:
     """Facts from logs, metadata files and latency samples. Unknown is None."""
 
     tensorrt_version: str | None = None  # "10.5.0"
-    device: Device = Device()
+    device: Device = field(default_factory=Device)
     gpu_compute: Stats | None = None
     latency: Stats | None = None  # With data transfers, where they were on.
     enqueue: Stats | None = None
