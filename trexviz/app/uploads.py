@@ -11,7 +11,7 @@ from trexviz.model.errors import InputError
 from trexviz.model.words import listing, printable
 from trexviz.readers.contents import Contents
 from trexviz.readers.folder import read_folder
-from trexviz.readers.load import Build, read_uploads
+from trexviz.readers.load import Build, read_uploads, uploaded_build
 from trexviz.readers.siblings import engine_stem
 from trexviz.readers.sniff import read_data
 
@@ -61,7 +61,7 @@ def _read_builds(files: Files, folder: str) -> list[Build]:
         return builds
     if not folder and engine.facts.conflicts and all(part.is_log for part in build.parts):
         # Logs that contradict one another are of different builds, or of different machines.
-        return [Build(engine_stem(Path(x.source)) or x.source, (x,)) for x in build.parts]
+        return [uploaded_build((part,)) for part in build.parts]
     return [build]
 
 

@@ -13,6 +13,7 @@ from trexviz.capture.machine import (
 from trexviz.capture.request import CaptureError, Request
 from trexviz.model.errors import ForeignFileError, InputError
 from trexviz.model.plan import PlanHeader
+from trexviz.readers.access import STANDARD_INPUT
 from trexviz.readers.plans.identify import identify
 from trexviz.reports.info.plan_rows import problems
 
@@ -27,7 +28,7 @@ def plan_or_model(path: str) -> PlanHeader | None:
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{path}: this is not a regular file.", "Pass an ONNX model or a plan.")
     try:
-        file = identify(os.path.join(".", path) if path == "-" else path)
+        file = identify(os.path.join(".", path) if path == STANDARD_INPUT else path)
     except ForeignFileError:
         if path.lower().endswith(".onnx") and os.path.getsize(path):
             return None  # ONNX has no signature, so its parser is the judge.

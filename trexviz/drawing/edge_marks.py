@@ -34,16 +34,21 @@ _ARRIVAL_GAP = 18
 class _Line(NamedTuple):
     """A link on its way down, before its end on the target's top is chosen."""
 
-    above: int  # Its x in the rank above the target.
+    source: int
     stem: int
     passed: Sequence[int]  # Its x in each rank between its ends.
     link: Link
     tooltip: str
 
+    @property
+    def above(self) -> int:
+        """Its x in the rank above the target."""
+        return self.passed[-1] if self.passed else self.stem
+
 
 def edge_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Iterator[Group]:
     """Every line, caption, stub and back edge."""
-    arriving: defaultdict[int, list[tuple[int, _Line]]] = defaultdict(list)
+    arriving: defaultdict[int, list[_Line]] = defaultdict(list)
     for source, (footprint, box) in enumerate(zip(layout.footprints, boxes, strict=True)):
         if footprint.captions:
             captions = _fanned_out(layout, footprint.captions)
@@ -53,17 +58,16 @@ def edge_groups(scene: Scene, layout: Layout, boxes: Sequence[Bounds]) -> Iterat
                 trunk = [slot.x for slot in layout.grid.trunks[id(wire)]]
                 for link, target, tooltip in zip(wire.lines, wire.targets, tooltips, strict=True):
                     passed = trunk[: layout.rank[target] - layout.rank[source] - 1]
-                    line = _Line(passed[-1] if passed else stem, stem, passed, link, tooltip)
-                    arriving[target].append((source, line))
+                    arriving[target].append(_Line(source, stem, passed, link, tooltip))
         if footprint.stubs_in or footprint.stubs_out:
             yield from _stubs(footprint.stubs_in, box, -1)
             yield from _stubs(footprint.stubs_out, box, 1)
 
     for target, lines in arriving.items():
-        lines.sort(key=lambda each: each[1].above)
-        ends = _arrival_points([line.above for _, line in lines], boxes[target])
-        for (source, line), end in zip(lines, ends, strict=True):
-            yield _line(layout, line, layout.rank[source], boxes[source][3], end)
+        lines.sort(key=lambda line: line.above)
+        ends = _arrival_points([line.above for line in lines], boxes[target])
+        for line, end in zip(lines, ends, strict=True):
+            yield _line(layout, line, boxes[line.source][3], end)
     yield from _back_edges(scene, layout, boxes)
 
 
@@ -117,9 +121,10 @@ def _captions(captions: Sequence[Caption], stems: Sequence[int], box: Bounds, wi
     return Group("caption", {"edge": captions[0].wire.first.number}, "", marks, bounds)
 
 
-def _line(layout: Layout, line: _Line, first: int, top: int, end: int) -> Group:
-    """``first`` is the source's rank, and ``top`` the bottom of its box."""
-    _, x, passed, link, tooltip = line
+def _line(layout: Layout, line: _Line, top: int, end: int) -> Group:
+    """``top`` is the bottom of the source's box."""
+    source, x, passed, link, tooltip = line
+    first = layout.rank[source]
     last = first + len(passed) + 1
     commands, tip = f"M {x} {top}", layout.tops[last]
     left = right = x

@@ -73,7 +73,11 @@ def read_uploads(files: Sequence[tuple[str, bytes]]) -> Build:
     """Read named files that are already in memory. No path is touched."""
     if not files:
         raise InputError("No file was given.", EXPORT_HINT)
-    parts = tuple(read_data(data, name) for name, data in files)
+    return uploaded_build(tuple(read_data(data, name) for name, data in files))
+
+
+def uploaded_build(parts: tuple[Contents, ...]) -> Build:
+    """Files that came with no folder, named after their layer file or else the first."""
     main = next((part for part in parts if part.layers), parts[0])
     return Build(engine_stem(Path(main.source)) or main.source, parts)
 

@@ -65,9 +65,7 @@ class Group:
     @property
     def delta_ms(self) -> float | None:
         """None unless both sides were measured."""
-        if self.before_ms is None or self.after_ms is None:
-            return None
-        return self.after_ms - self.before_ms
+        return _delta(self.before_ms, self.after_ms)
 
     @property
     def differs(self) -> bool:
@@ -94,9 +92,7 @@ class Measure:
     @property
     def delta_ms(self) -> float | None:
         """None unless both builds have this measure."""
-        if self.before_ms is None or self.after_ms is None:
-            return None
-        return self.after_ms - self.before_ms
+        return _delta(self.before_ms, self.after_ms)
 
     @property
     def change(self) -> float | None:
@@ -168,3 +164,7 @@ class Comparison:
     def rerun_commands(self) -> tuple[str, ...]:
         """The commands that make the runs comparable, or get the evidence that is missing."""
         return tuple(command for step in self.steps for command in step.commands)
+
+
+def _delta(before_ms: float | None, after_ms: float | None) -> float | None:
+    return None if before_ms is None or after_ms is None else after_ms - before_ms
