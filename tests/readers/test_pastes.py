@@ -67,7 +67,7 @@ def result(text):
         [replace(x, timing=x.time_ms) for x in engine.layers],
         engine.bindings,
         engine.times,
-        replace(engine.facts, runs=(), engine_runs=()).device,
+        engine.facts.device,
     )
 
 

@@ -4,10 +4,12 @@ import shlex
 
 import pytest
 
-from tests.compare_support import logged
+from tests.compare_support import log_text, logged
 from tests.support import corpus, needs_corpus
+from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.compare import compare_builds
 from trexviz.model.device import Device
+from trexviz.readers.load import read_uploads
 from trexviz.trt.commands import export_command, shell_text
 from trexviz.trt.flags import advised, io_formats
 from trexviz.trt.releases import Release
@@ -62,9 +64,8 @@ def test_ort_flags_leaves_out_the_tactic_sources_that_are_gone(cli):
 
 
 def test_a_windows_log_gets_windows_quotes():
-    build = logged(r"--loadEngine=C:\my plans\a&b.trt")
-    run = build.engine.facts.engine_runs[0]
-    object.__setattr__(run, "command", run.command.replace("trtexec", "trtexec.exe"))
+    log = log_text(r"--loadEngine=C:\my plans\a&b.trt").replace("# trtexec", "# trtexec.exe")
+    build = Analysis(read_uploads([("run.log", log.encode())]).engine())
     command = compare_builds(build, build).rerun_commands[0]
     assert command.startswith(r'trtexec "--loadEngine=C:\my plans\a&b.trt" --useCudaGraph')
     assert shell_text(['a"&$(b)%c%'], windows=True) == '"a?&?(b)?c?"'

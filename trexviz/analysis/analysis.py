@@ -1,21 +1,20 @@
 """An engine with its analyses, each computed once and only when it is asked for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from trexviz.analysis.graph.dataflow import Dataflow, build_dataflow
-from trexviz.analysis.loops import Loop, find_loops
 from trexviz.analysis.reformats import Reformat, ReformatGroup, explain_reformats, group_reformats
 from trexviz.analysis.rtx_notice import rtx_notice
-from trexviz.analysis.source.join import Source, join_source
+from trexviz.analysis.source.join import Source
 from trexviz.model.engine import Engine
 from trexviz.model.network import Scope
 
-if TYPE_CHECKING:  # Imported on use: a whole picture needs none of them.
+if TYPE_CHECKING:  # Imported on use: each command needs only some.
     from trexviz.analysis.graph.blocks import BlockRun
     from trexviz.analysis.graph.modules import Module
+    from trexviz.analysis.loops import Loop
     from trexviz.analysis.quantization.audit import Audit
     from trexviz.analysis.rules import Finding
     from trexviz.analysis.work.attention import Attention
@@ -25,11 +24,11 @@ if TYPE_CHECKING:  # Imported on use: a whole picture needs none of them.
     from trexviz.analysis.work.titles import LayerName
 
 
-@dataclass(frozen=True)
 class Analysis:
     """What every view starts from."""
 
-    engine: Engine
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     @cached_property
     def flow(self) -> Dataflow:
@@ -37,8 +36,10 @@ class Analysis:
         return build_dataflow(self.engine)
 
     @cached_property
-    def loops(self) -> tuple[Loop, ...]:
+    def loops(self) -> "tuple[Loop, ...]":
         """What looks like a loop in a drawing with one node for each name."""
+        from trexviz.analysis.loops import find_loops
+
         return find_loops(self.flow)
 
     @cached_property
@@ -51,6 +52,10 @@ class Analysis:
     @cached_property
     def source(self) -> Source:
         """The model's nodes, modules and lines of code behind each layer."""
+        if not self.engine.networks:
+            return Source(self.flow)
+        from trexviz.analysis.source.choose import join_source
+
         return join_source(self.flow)
 
     @property

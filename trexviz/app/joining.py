@@ -1,10 +1,10 @@
 """Add files to the build on show, if they are its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from trexviz.analysis.analysis import Analysis
-from trexviz.model.contents import Contents
+from trexviz.model.contents import PARTS, Contents
 from trexviz.model.engine import Engine
 from trexviz.readers.assemble import same_engine
 from trexviz.readers.load import Build
@@ -36,12 +36,12 @@ def join(shown: Build, opt_profile: int | None, added: Sequence[Contents]) -> Jo
         names = listing([part.source for part in added if part.times], 3)
         raise MisfitError(f"the layer times of {names} do not fit")
     replaced = [each for each in shown.parts if each.times and _timed_profile(shown, each) in timed]
-    kept = [replace(each, times=None) if each in replaced else each for each in shown.parts]
+    kept = [each._replace(times=None) if each in replaced else each for each in shown.parts]
     if any(part.network for part in added):
-        kept = [replace(each, network=None) for each in kept]
+        kept = [each._replace(network=None) for each in kept]
     # Of two files that know a fact, the first wins. Of two logs, the last does.
     files, logs = ([part for part in added if part.is_log is kind] for kind in (False, True))
-    build = replace(shown, parts=(*files, *filter(_says_something, kept), *logs))
+    build = shown._replace(parts=(*files, *filter(_says_something, kept), *logs))
     after = build.engine(
         before.opt_profile if before.opt_profile in timed or not timed else timed[0]
     )
@@ -62,8 +62,8 @@ def join(shown: Build, opt_profile: int | None, added: Sequence[Contents]) -> Jo
 
 def _timed_profile(build: Build, part: Contents) -> int | None:
     """The optimization profile that most of a file's rows are of."""
-    lists = (replace(each, times=None) for each in build.parts if each.layers)
-    trial = replace(build, parts=(*lists, replace(part, layers=None)))
+    lists = (each._replace(times=None) for each in build.parts if each.layers)
+    trial = build._replace(parts=(*lists, part._replace(layers=None)))
     for engine in map(trial.engine, trial.engine().opt_profiles):
         if engine.times and 2 * len(engine.times.unmatched) < engine.times.rows:
             return engine.opt_profile
@@ -71,7 +71,7 @@ def _timed_profile(build: Build, part: Contents) -> int | None:
 
 
 def _says_something(part: Contents) -> bool:
-    return any(getattr(part, key) for key in Contents.PARTS)
+    return any(getattr(part, key) for key in PARTS)
 
 
 def _gains(

@@ -15,9 +15,9 @@ from trexviz.readers.folder import build_folders
 from trexviz.readers.identify import read_file
 from trexviz.readers.load import Build
 from trexviz.readers.siblings import files_in, siblings_of
-from trexviz.render.terminal import note
 from trexviz.support.errors import InputError, TrexvizError
 from trexviz.support.formatting import listing, printable, printable_lines
+from trexviz.support.streams import note
 
 # Looking, unlike the system's notices, also works on network mounts and in containers.
 _LOOK_SECONDS = 0.25

@@ -1,10 +1,9 @@
 """From the query of a page's URL to the documents that it should show."""
 
 import contextlib
-import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -18,12 +17,13 @@ from trexviz.readers.load import Build
 from trexviz.render.documents import Documents, as_json
 from trexviz.reports.compare_side import Side
 from trexviz.support.errors import InputError, TrexvizError
+from trexviz.support.patterns import regex
 
 MAX_BUILDS = 8  # In one page.
 
 Compiler = Callable[[bytes, str], Build]  # From a model's bytes and name.
 
-_ADDRESS = re.compile(r"([\w-]{1,40})(?::([0-9]{1,6}))?(?:~(.{1,1000}))?")
+_ADDRESS = regex(r"([\w-]{1,40})(?::([0-9]{1,6}))?(?:~(.{1,1000}))?")
 
 
 class Address(NamedTuple):
@@ -118,7 +118,7 @@ class Workspace:
 
     def _analysis(self, address: Address) -> Analysis:
         build = self.store.get(address.id)
-        return Analysis(replace(build, name=address.name or build.name).engine(address.opt_profile))
+        return Analysis(build._replace(name=address.name or build.name).engine(address.opt_profile))
 
     def _comparison(self, before: Address, after: Address) -> Comparison:
         return compare_builds(self.analysis(before), self.analysis(after))

@@ -4,7 +4,6 @@ import json
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -20,10 +19,10 @@ from trexviz.readers.input_file import source_name
 from trexviz.readers.load import Build
 from trexviz.readers.merge_facts import merge_facts
 from trexviz.readers.times.metadata import COMPILE_VERSION, COMPILE_VERSION_KEY
-from trexviz.render.terminal import note
 from trexviz.support.errors import CaptureError, InputError, OutputError
 from trexviz.support.files import refuse_to_replace
 from trexviz.support.formatting import listing
+from trexviz.support.streams import note
 from trexviz.trt.commands import shapes_spec
 
 LOG, OUTLINE, METADATA = "compile.log", "compile.onnx", "compile.metadata.json"
@@ -127,7 +126,7 @@ def _compile(
     (scratch / METADATA).write_text(json.dumps(metadata, indent=1) + "\n")
     built, described = _read_log(log, source), read_file(scratch / METADATA)
     facts = merge_facts([part.facts for part in (built, described) if part.facts])
-    return replace(built, source=source, facts=facts, network=network())
+    return built._replace(source=source, facts=facts, network=network())
 
 
 def _read_log(log: Path, source: str) -> Contents:

@@ -1,6 +1,5 @@
 """Explain a failed compilation, down to the node and its line of code."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,11 @@ from trexviz.model.network import Network, Node
 from trexviz.readers.input_file import decode
 from trexviz.support.errors import CaptureError
 from trexviz.support.formatting import count, printable, quoted, shorten
+from trexviz.support.patterns import regex
 
 _MOST_NODES = 3
 _LONGEST_REASON = 400
-_ERROR_LINE = re.compile(r"\[TRT\] \[[EF]\] (.+)")
+_ERROR_LINE = regex(r"\[TRT\] \[[EF]\] (.+)")
 # What the parser says of any operator that it does not know, after it has looked for a plugin.
 _NO_PLUGIN = "Plugin not found"
 _OTHERWISE = "TensorRT itself may build it. On a GPU, run: trexviz capture MODEL -o FOLDER"

@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import quoted
+from trexviz.support.patterns import regex
 
 DEFAULT_TARGET = "sm89"  # RTX 40, L4 and L40: the oldest target that has FP8.
 
-_TARGET = re.compile(r"(?:sm_?)?(\d{1,2})\.?(\d)", re.IGNORECASE | re.ASCII)
+_TARGET = regex(r"(?:sm_?)?(\d{1,2})\.?(\d)", re.IGNORECASE | re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
-class CompileOptions:
+class CompileOptions(NamedTuple):
     """The GPU, and the size of each dynamic input."""
 
     target: str = DEFAULT_TARGET
-    shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    shapes: Mapping[str, tuple[int, ...]] = {}
 
     @property
     def capability(self) -> str:

@@ -12,12 +12,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from trexviz.capture import PROGRESS
-from trexviz.render.terminal import note
 from trexviz.support.errors import CaptureError
 from trexviz.support.formatting import shorten
 from trexviz.support.interrupts import signals_held
+from trexviz.support.patterns import regex
+from trexviz.support.streams import note
 
-_MILESTONE = re.compile(
+_MILESTONE = regex(
     rf"(?:{re.escape(PROGRESS)}|\[I\] (?=Start parsing|Finish(?:ed)? parsing|Engine (?:built|dese)"
     r"|Starting inference|Throughput: ))(.*)"
 )

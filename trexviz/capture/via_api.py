@@ -12,7 +12,7 @@ from trexviz.model.device import Device
 from trexviz.readers.input_file import decode
 from trexviz.readers.logs.lines import split_runs
 from trexviz.readers.logs.messages import messages
-from trexviz.render.terminal import note
+from trexviz.support.streams import note
 from trexviz.trt.install import package_name
 
 

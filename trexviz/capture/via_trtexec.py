@@ -17,8 +17,8 @@ from trexviz.model.run import FixedShape, Status, TrtexecRun
 from trexviz.readers.input_file import decode
 from trexviz.readers.logs.lines import split_runs
 from trexviz.readers.logs.one_run import read_run
-from trexviz.render.terminal import note
 from trexviz.support.errors import InputError
+from trexviz.support.streams import note
 from trexviz.trt.commands import export_flags, plugin_flags, shapes_spec, shell_text
 from trexviz.trt.flags import flag_name, takes, why_missing
 from trexviz.trt.releases import Release, parse_release

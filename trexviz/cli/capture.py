@@ -12,10 +12,11 @@ from trexviz.capture.via_trtexec import capture_with_trtexec, trtexec_command
 from trexviz.cli.values import input_shapes, whole_number
 from trexviz.model.engine import Detail
 from trexviz.readers.load import load_engine
-from trexviz.render.terminal import note, show
+from trexviz.render.terminal import show
 from trexviz.reports.tree import Command, Paragraph
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import count, milliseconds
+from trexviz.support.streams import note
 from trexviz.trt.commands import shell_text
 from trexviz.trt.releases import DEFAULT_VERSION, parse_release
 

@@ -12,13 +12,12 @@ from trexviz.cli.inputs import add_reading_arguments, announce, read_inputs
 from trexviz.cli.serving import add_server_arguments, serve_builds
 from trexviz.cli.values import percentage, whole_number
 from trexviz.readers.input_file import STANDARD_INPUT
-from trexviz.render.json.comparison import comparison_json
-from trexviz.render.markdown import markdown
-from trexviz.render.terminal import note, show
+from trexviz.render.terminal import show
 from trexviz.reports.compare import TOP, comparison_report
 from trexviz.support.errors import InputError, OutputError, TrexvizError
 from trexviz.support.files import refuse_to_replace, write_whole
 from trexviz.support.formatting import listing
+from trexviz.support.streams import note
 
 _ENDINGS = (".html", ".json", ".md")
 
@@ -79,10 +78,10 @@ def run(args: argparse.Namespace) -> int:
         note(f"Note: the files do not let --require-fair check {listing(comparison.unchecked)}.")
     gate = None if args.fail_if_slower is None else judge(comparison, args.fail_if_slower)
     if args.output:
-        write_whole(args.output, _report(args, comparison, gate))
+        write_whole(args.output, _report(args, comparison, gate, Path(args.output).suffix.lower()))
         note(f"Wrote {args.output}")
     if args.json:
-        print(comparison_json(comparison, gate), end="")
+        print(_report(args, comparison, gate, ".json"), end="")
     else:
         show(comparison_report(comparison, args.top))
     if gate is None:
@@ -113,12 +112,17 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("standard input can hold only one build.", "Give the other as a file.")
 
 
-def _report(args: argparse.Namespace, comparison: Comparison, gate: Gate | None) -> str:
-    ending = Path(args.output).suffix.lower()
+def _report(
+    args: argparse.Namespace, comparison: Comparison, gate: Gate | None, ending: str
+) -> str:
     if ending == ".json":
+        from trexviz.render.json.comparison import comparison_json
+
         return comparison_json(comparison, gate)
     if ending == ".html":
         from trexviz.render.offline import comparison_page
 
         return comparison_page(comparison)
+    from trexviz.render.markdown import markdown
+
     return markdown(comparison_report(comparison, args.top, gate.message if gate else ""))

@@ -5,10 +5,11 @@ import argparse
 from trexviz.analysis.analysis import Analysis
 from trexviz.capture.compile import compile_to_folder
 from trexviz.cli.inputs import add_compile_arguments, compile_options
-from trexviz.render.terminal import note, show
+from trexviz.render.terminal import show
 from trexviz.reports.tree import Command, Paragraph
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import count
+from trexviz.support.streams import note
 from trexviz.trt.commands import shell_text
 
 

@@ -4,8 +4,8 @@ import argparse
 
 from trexviz.cli.serving import add_server_arguments, serve_builds
 from trexviz.readers.load import read_build
-from trexviz.render.terminal import note
 from trexviz.support.bundled import SAMPLES, SAMPLES_FOLDER
+from trexviz.support.streams import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

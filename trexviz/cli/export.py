@@ -10,8 +10,8 @@ from trexviz.drawing.layout.dot import dot_started_early
 from trexviz.drawing.view import View
 from trexviz.render.export_formats import FORMATS, LAID_OUT, renderer_for
 from trexviz.render.progress import working
-from trexviz.render.terminal import note
 from trexviz.support.files import refuse_to_replace, write_whole
+from trexviz.support.streams import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -19,11 +19,12 @@ from trexviz.readers.folder import files_to_identify
 from trexviz.readers.identify import identify
 from trexviz.readers.ort.cache import parse_cache_name
 from trexviz.render.json.files import info_json
-from trexviz.render.terminal import note, show
+from trexviz.render.terminal import show
 from trexviz.reports.info.files import file_report, folder_report
 from trexviz.support.errors import ForeignFileError, InputError
 from trexviz.support.formatting import count
 from trexviz.support.json_text import json_text
+from trexviz.support.streams import note
 
 _THIS_MACHINE = "here"
 

@@ -9,7 +9,7 @@ from trexviz.capture.compile_options import DEFAULT_TARGET, CompileOptions
 from trexviz.cli.values import input_shapes
 from trexviz.readers.load import Build, read_build
 from trexviz.render.progress import working
-from trexviz.render.terminal import note
+from trexviz.support.streams import note
 
 
 def add_input_arguments(parser: argparse.ArgumentParser, nargs: str = "+") -> None:

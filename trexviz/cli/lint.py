@@ -1,18 +1,18 @@
 """``trexviz lint``: what costs time and can be fixed, and a gate for CI."""
 
 import argparse
-import difflib
 import sys
 
 from trexviz.analysis.rules import MIN_SHARE, RULE_IDS, RULES, Severity, above_share, run_rules
 from trexviz.cli.inputs import add_input_arguments, load_analysis
 from trexviz.cli.values import percentage
 from trexviz.model.engine import Engine
-from trexviz.render.terminal import note, show
+from trexviz.render.terminal import show
 from trexviz.reports.lint import findings_report, rules_report
 from trexviz.support.errors import InputError, TrexvizError
 from trexviz.support.formatting import count, listing, quoted
 from trexviz.support.json_text import json_text
+from trexviz.support.streams import note
 from trexviz.trt.commands import export_command
 
 
@@ -110,7 +110,9 @@ def _rule_ids(flags: list[str]) -> set[str]:
     chosen = [piece.strip() for flag in flags for piece in flag.split(",") if piece.strip()]
     for each in chosen:
         if each not in known:
-            close = difflib.get_close_matches(each, known, 1)
+            from difflib import get_close_matches
+
+            close = get_close_matches(each, known, 1)
             hint = f"Did you mean {close[0]}?" if close else "See: trexviz lint --list-rules"
             raise TrexvizError(f"--disable: there is no rule {quoted(each)}.", hint)
     return set(chosen)

@@ -10,10 +10,10 @@ from trexviz.analysis.compare.structure import built_by
 from trexviz.analysis.rules import Severity
 from trexviz.model.structure import BASELINE_KEY, BASELINE_VERSION, Difference
 from trexviz.readers.baseline import read_baseline
-from trexviz.render.terminal import note
 from trexviz.support.errors import InputError
 from trexviz.support.files import refuse_to_replace, write_whole
 from trexviz.support.formatting import count
+from trexviz.support.streams import note
 
 
 def save_baseline(path: str, analysis: Analysis) -> None:

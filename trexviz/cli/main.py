@@ -9,9 +9,8 @@ from collections.abc import Sequence
 
 from trexviz import __version__
 from trexviz.support.errors import TrexvizError
-from trexviz.support.formatting import printable_lines
 from trexviz.support.interrupts import interruptible
-from trexviz.support.streams import abandon_output, prepare_streams
+from trexviz.support.streams import abandon_output, note, prepare_streams
 
 # Each has a module here with add_arguments(parser) and run(args) -> exit status. Only the chosen
 # one is imported, which keeps --help fast.
@@ -88,5 +87,5 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _fail(message: str) -> int:
-    print(f"trexviz: {printable_lines(message)}", file=sys.stderr)
+    note(f"trexviz: {message}")
     return EXIT_BAD_INPUT

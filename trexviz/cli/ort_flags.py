@@ -8,6 +8,7 @@ from trexviz.readers.ort.options import ENV_PREFIX, parse_pairs, read_options
 from trexviz.render import terminal
 from trexviz.reports.tree import Command
 from trexviz.support.json_text import json_text
+from trexviz.support.streams import note
 from trexviz.trt.commands import shell_text
 from trexviz.trt.ort_flags import rebuild_command
 from trexviz.trt.releases import DEFAULT_VERSION, parse_release
@@ -58,9 +59,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
     terminal.show(Command(shell_text(rebuild.command)))
     for name, reason in rebuild.no_equivalent.items():
-        terminal.note(f"No equivalent for {name}: {reason}")
+        note(f"No equivalent for {name}: {reason}")
     for text in notes:
-        terminal.note(f"Note: {text}")
+        note(f"Note: {text}")
     return 0
 
 

@@ -13,8 +13,8 @@ from trexviz.readers.input_file import STANDARD_INPUT
 from trexviz.readers.load import Build
 from trexviz.readers.several import in_order, separate
 from trexviz.readers.siblings import files_in, is_layer_file_name
-from trexviz.render.terminal import note
 from trexviz.support.errors import TrexvizError
+from trexviz.support.streams import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,6 @@ import contextlib
 import os
 import sys
 import threading
-import webbrowser
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from trexviz.app.server import DEFAULT_PORT, listen, serve_forever
 from trexviz.capture.compile_options import CompileOptions
 from trexviz.cli.inputs import announce, compile_options
 from trexviz.readers.load import Build
-from trexviz.render.terminal import note
+from trexviz.support.streams import note
 
 if TYPE_CHECKING:
     from trexviz.app.watch import Watcher
@@ -61,6 +60,8 @@ def serve_builds(
         print(listener.url, flush=True)
         note("Serving at that address. Press Ctrl-C to stop.")
         if not args.no_browser and _has_display():
+            import webbrowser
+
             threading.Thread(target=webbrowser.open, args=(listener.url,), daemon=True).start()
         threading.Thread(target=workspace.prepare, daemon=True).start()
         if watcher is None:

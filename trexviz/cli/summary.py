@@ -10,11 +10,10 @@ from trexviz.analysis.work.breakdown import NO_TACTIC, Portion, break_down
 from trexviz.cli.inputs import add_input_arguments, load_analysis
 from trexviz.cli.values import whole_number
 from trexviz.render import terminal
-from trexviz.render.json.engine import summary_json
-from trexviz.reports.source_view import NO_LINES
 from trexviz.reports.summary import summary_report
 from trexviz.reports.tree import Section
 from trexviz.support.json_text import json_text
+from trexviz.support.streams import note
 
 _KIND_IN_FLAG = "type"  # How `--by` and the JSON spell the grouping by kind.
 _ORDERS: dict[str, Callable[[Portion], Any]] = {
@@ -60,10 +59,14 @@ def run(args: argparse.Namespace) -> int:
     way = "kind" if by in (None, _KIND_IN_FLAG) else str(by)
     portions = break_down(analysis, way, args.group_tactics)
     if way == "code" and not by_line(analysis):
-        terminal.note(f"Note: {NO_LINES if analysis.source.network else _NO_MODEL}")
+        from trexviz.reports.source_view import NO_LINES
+
+        note(f"Note: {NO_LINES if analysis.source.network else _NO_MODEL}")
     portions.sort(key=_ORDERS[args.sort_key or "latency"])
     top = args.top or _ROWS
     if args.json:
+        from trexviz.render.json.engine import summary_json
+
         named = _KIND_IN_FLAG if way == "kind" else way
         sys.stdout.write(json_text(summary_json(analysis, top, named, portions)))
         return 0

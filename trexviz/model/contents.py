@@ -1,7 +1,6 @@
 """What one file holds, in the form that every reader returns."""
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from trexviz.model.engine import Binding, TimeRow
 from trexviz.model.facts import BuildFacts
@@ -9,6 +8,8 @@ from trexviz.model.layer import Layer
 from trexviz.model.network import Network
 from trexviz.model.ort_cache import CacheName, DimensionRange
 from trexviz.model.plan import PlanHeader
+
+PARTS = ("layers", "times", "facts")  # The fields of Contents that one file can hold together.
 
 
 class LayerList(NamedTuple):
@@ -37,11 +38,8 @@ class TimeTable(NamedTuple):
     sums_calls: bool = False  # Each time is a sum over an unknown number of inferences.
 
 
-@dataclass(frozen=True, slots=True)
-class Contents:
+class Contents(NamedTuple):
     """One of a build's files. A log can hold several parts."""
-
-    PARTS: ClassVar = ("layers", "times", "facts")
 
     source: str  # The file's name, for messages.
     layers: LayerList | None = None
@@ -54,8 +52,7 @@ class Contents:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Lookalike:
+class Lookalike(NamedTuple):
     """A file that is passed by mistake."""
 
     kind: str
@@ -63,7 +60,7 @@ class Lookalike:
     advice: str
 
 
-Found = Contents | PlanHeader | Lookalike | tuple[DimensionRange, ...]
+Found = Contents | PlanHeader | Lookalike | list[DimensionRange]
 
 
 class FileInfo(NamedTuple):
@@ -72,7 +69,7 @@ class FileInfo(NamedTuple):
     path: str
     plan: PlanHeader | None = None
     lookalike: Lookalike | None = None
-    shape_ranges: tuple[DimensionRange, ...] | None = None
+    shape_ranges: list[DimensionRange] | None = None
     contents: Contents | None = None
     cache_name: CacheName | None = None
 

@@ -1,12 +1,11 @@
 """A GPU."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.trt.gpus import gpus_that_fit, is_tegra
 
 
-@dataclass(frozen=True, slots=True)
-class Device:
+class Device(NamedTuple):
     """The GPU that an engine was built or timed on."""
 
     name: str | None = None

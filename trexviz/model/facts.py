@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from trexviz.model.build_log import BuildLog
 from trexviz.model.device import Device
@@ -20,18 +19,17 @@ _ENQUEUE_BOUND = 0.8  # Of the GPU time. trtexec warns at the same ratio.
 _NO_LOG = BuildLog()
 
 
-@dataclass(frozen=True, slots=True)
-class BuildFacts:
+class BuildFacts(NamedTuple):
     """Facts from logs, metadata files and latency samples. Unknown is None."""
 
     tensorrt_version: str | None = None  # "10.5.0"
-    device: Device = field(default_factory=Device)
+    device: Device = Device()
     gpu_compute: Stats | None = None
     latency: Stats | None = None  # With data transfers, where they were on.
     enqueue: Stats | None = None
     throughput_qps: float | None = None
     compute_samples_ms: tuple[float, ...] = ()  # GPU time of each inference, in order.
-    options: Mapping[str, str] = field(default_factory=dict)  # trtexec's own "Key: value" pairs.
+    options: Mapping[str, str] = {}  # trtexec's own "Key: value" pairs.
     runs: tuple["TrtexecRun", ...] = ()  # Every run of trtexec, in every log.
     # What built or ran this engine, oldest first, API builds too. The fields above are theirs.
     engine_runs: tuple["TrtexecRun", ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trexviz.model.tensor import Precision, TensorUse, known_size
 from trexviz.trt.names import COPY_NODE_PREFIX
@@ -52,6 +52,7 @@ GEMMS_AND_CONVOLUTIONS = CONVOLUTIONS | {LayerKind.GEMM}
 MATH_KINDS = GEMMS_AND_CONVOLUTIONS | {LayerKind.ATTENTION}
 PLUMBING = frozenset((LayerKind.NO_OP, LayerKind.CONSTANT, LayerKind.SYNC))
 IDLE = PLUMBING | {LayerKind.SHAPE}  # These run no kernel over their tensors.
+_MAY_REFORMAT = frozenset((LayerKind.MOVE, LayerKind.REFORMAT, LayerKind.NO_OP))
 
 
 class ReformatKind(str, Enum):
@@ -113,7 +114,12 @@ class Layer:
     # For display and the public API alone: analyses read the typed fields.
     raw: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)
 
-    @property
+    def placed(self, index: int, timing: Timing | None) -> "Layer":
+        """A copy with its place and time. Every layer needs one, and ``replace`` is far slower."""
+        time_ms = timing.mean_ms if timing else None
+        return _holding(vars(self) | {"index": index, "timing": timing, "time_ms": time_ms})
+
+    @cached_property
     def time_ms(self) -> float | None:
         """The mean time, or None when it was not measured."""
         return self.timing.mean_ms if self.timing else None
@@ -126,15 +132,15 @@ class Layer:
     @property
     def reformat(self) -> ReformatKind | None:
         """Which kind of reformat this is, if any."""
+        if self.kind not in _MAY_REFORMAT:
+            return None
         if self.kind is LayerKind.MOVE:
             return ReformatKind.KERNEL
         if self.kind is LayerKind.REFORMAT:
             # With no type in the file, zero time is the only sign of a free one.
             free = self.type is None and self.time_ms == 0
             return ReformatKind.FREE if free else ReformatKind.COPY
-        if self.kind is LayerKind.NO_OP and self.name.startswith(COPY_NODE_PREFIX):
-            return ReformatKind.FREE
-        return None
+        return ReformatKind.FREE if self.name.startswith(COPY_NODE_PREFIX) else None
 
     @property
     def is_copy(self) -> bool:
@@ -164,14 +170,31 @@ class Layer:
     @cached_property
     def precision(self) -> Precision:
         """The type of the main input, or else an output's: TensorRT records none for a layer."""
+        if use := self.main_input:
+            return use.precision
         results = (use for use in self.outputs if use.precision not in _NOT_VALUES)
-        use = self.main_input or next(results, None) or next(iter(self.inputs + self.outputs), None)
+        use = next(results, None) or next(iter(self.inputs + self.outputs), None)
         return use.precision if use else Precision.UNKNOWN
 
     @property
     def work_precision(self) -> Precision:
         """What its time counts under. A region's inputs say nothing of the types inside it."""
         return Precision.UNKNOWN if self.kind is LayerKind.REGION else self.precision
+
+
+def _holding(fields: dict[str, Any]) -> Layer:
+    layer = object.__new__(Layer)
+    object.__setattr__(layer, "__dict__", fields)
+    return layer
+
+
+if TYPE_CHECKING:
+    new_layer = Layer
+else:
+
+    def new_layer(**fields: Any) -> Layer:
+        """``Layer`` for the reader: a frozen class's own ``__init__`` is a third of reading."""
+        return _holding(fields)
 
 
 def slowest(layers: Iterable[Layer]) -> Layer:

@@ -1,6 +1,5 @@
 """What ONNX Runtime's engine cache says of its engines."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -18,8 +17,7 @@ class CacheName(NamedTuple):
     is_stripped: bool
 
 
-@dataclass(frozen=True, slots=True)
-class DimensionRange:
+class DimensionRange(NamedTuple):
     """The range of one dynamic dimension of one input."""
 
     input: str

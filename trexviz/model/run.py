@@ -1,8 +1,8 @@
 """One run of trtexec, or one build through the API, as its log tells it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from trexviz.model.build_log import BuildLog
 from trexviz.model.device import Device
@@ -23,8 +23,7 @@ class Status(str, Enum):
     UNFINISHED = "unfinished"  # No closing line: trtexec crashed, or the log is cut short.
 
 
-@dataclass(frozen=True, slots=True)
-class ShapeRange:
+class ShapeRange(NamedTuple):
     """The shapes that one input was built for, in one optimization profile."""
 
     name: str
@@ -34,8 +33,7 @@ class ShapeRange:
     max: FixedShape
 
 
-@dataclass(frozen=True, slots=True)
-class BuildResults:
+class BuildResults(NamedTuple):
     """What trtexec reports about the engine. Memory is the most over the optimization profiles."""
 
     build_seconds: float | None = None
@@ -45,30 +43,29 @@ class BuildResults:
     scratch_bytes: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TrtexecRun:
+class TrtexecRun(NamedTuple):
     """One run. Unknown is None, and no text here holds a GPU's UUID."""
 
     source: str
     status: Status = Status.UNFINISHED
     command: str | None = None  # As trtexec echoes it: the shell's quotes are gone.
     # Each value of each flag, by its name without dashes. A switch has the value "".
-    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    flags: Mapping[str, tuple[str, ...]] = {}
     tensorrt_version: str | None = None  # trtexec's own, which a loaded plan need not share.
     product: str | None = None  # Set where the log shows that it is TensorRT-RTX's.
     is_trtexec: bool = True
-    device: Device = field(default_factory=Device)
+    device: Device = Device()
     builds: bool = False  # False where the run loads a plan, or the log does not say.
-    build_options: Mapping[str, str] = field(default_factory=dict)  # Empty under --loadEngine.
-    run_options: Mapping[str, str] = field(default_factory=dict)  # Empty if inference is skipped.
+    build_options: Mapping[str, str] = {}  # Empty under --loadEngine.
+    run_options: Mapping[str, str] = {}  # Empty if inference is skipped.
     workspace_bytes: int | None = None  # The limit as trtexec understood it; None by default.
     build_shapes: tuple[ShapeRange, ...] = ()
-    input_shapes: Mapping[str, FixedShape] = field(default_factory=dict)  # As they were run.
-    output_shapes: Mapping[str, FixedShape] = field(default_factory=dict)
+    input_shapes: Mapping[str, FixedShape] = {}  # As they were run.
+    output_shapes: Mapping[str, FixedShape] = {}
     # The inputs whose dynamic dimensions trtexec set to 1, for want of a shape.
-    made_up_shapes: Mapping[str, FixedShape] = field(default_factory=dict)
-    results: BuildResults = field(default_factory=BuildResults)
-    build_log: BuildLog = field(default_factory=BuildLog)
+    made_up_shapes: Mapping[str, FixedShape] = {}
+    results: BuildResults = BuildResults()
+    build_log: BuildLog = BuildLog()
     gpu_compute: Stats | None = None
     latency: Stats | None = None
     enqueue: Stats | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+from typing import NamedTuple
 
 Shape = tuple[int | None, ...]  # None marks a dynamic dimension.
 
@@ -15,6 +16,12 @@ def shape_label(shape: Shape) -> str:
     return "×".join("?" if extent is None else str(extent) for extent in shape) or "scalar"
 
 
+@lru_cache(maxsize=4096)
+def _elements(shape: Shape) -> int | None:
+    return None if None in shape else math.prod(extent or 0 for extent in shape)
+
+
+@lru_cache(maxsize=4096)
 def known_size(shape: Shape) -> int:
     """The elements of a shape, with 1 for each dimension that is dynamic or empty."""
     return math.prod(filter(None, shape))
@@ -61,8 +68,7 @@ _BITS: dict[Precision, int | None] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     """The order of a tensor's elements in memory."""
 
     name: str  # NCHW, NHWC, NHWC8, NC/32HW32, transposed, ...
@@ -91,22 +97,20 @@ class TensorUse:
     @property
     def elements(self) -> int | None:
         """The element count, or None when a dimension is dynamic or unrecorded."""
-        if self.shape is None or None in self.shape:
-            return None
-        return math.prod(extent for extent in self.shape if extent is not None)
+        return None if self.shape is None else _elements(self.shape)
 
     @property
     def logical_bytes(self) -> int | None:
         """The size before vector padding."""
-        return self._bytes(self.elements)
+        return _bytes(self.elements, self.precision)
 
     @property
     def padded_bytes(self) -> int | None:
         """The size with the channels padded as the layout asks; logical where it is unrecorded."""
-        elements, channels = self.elements, self.channels
-        if elements and channels and self.layout:
-            elements = elements // channels * (channels + -channels % self.layout.vector)
-        return self._bytes(elements)
+        elements, vector = self.elements, self.layout.vector if self.layout else 1
+        if elements and vector > 1 and (channels := self.channels):
+            elements = elements // channels * (channels + -channels % vector)
+        return _bytes(elements, self.precision)
 
     @property
     def channels(self) -> int | None:
@@ -140,9 +144,10 @@ class TensorUse:
     def _is_volume(self) -> bool:
         return self.layout is not None and "DHW" in self.layout.name
 
-    def _bytes(self, elements: int | None) -> int | None:
-        bits = self.precision.bits
-        return None if elements is None or bits is None else (elements * bits + 7) // 8
+
+def _bytes(elements: int | None, precision: Precision) -> int | None:
+    bits = _BITS[precision]
+    return None if elements is None or bits is None else (elements * bits + 7) // 8
 
 
 def total_bytes(uses: Iterable[TensorUse]) -> int | None:

@@ -196,10 +196,7 @@ def _timed(
     times = table = None
     if joins:
         timings, times, table = min(joins, key=lambda join: len(join[1].unmatched) / join[1].rows)
-    timed = tuple(
-        layer if layer.index == at and timing is None else replace(layer, index=at, timing=timing)
-        for at, (layer, timing) in enumerate(zip(layers, timings, strict=True))
-    )
+    timed = tuple(layer.placed(at, timings[at]) for at, layer in enumerate(layers))
     if times and table:
         notes += leftover_notes(timed, times, table)
         if len(tables) > 1:
@@ -209,6 +206,10 @@ def _timed(
 
 def _check_dependencies(layers: Sequence[Layer], source: str) -> None:
     # Every read can depend on every part written so far, so the edges can grow as a square.
+    writes = Counter([use.name for layer in layers for use in layer.outputs])
+    most_pairs = sum([writes[use.name] for layer in layers for use in layer.inputs])
+    if most_pairs <= limits.MAX_DEPENDENCIES:
+        return
     parts: Counter[str] = Counter()
     regions: dict[str, int | None] = {}
     pairs = 0

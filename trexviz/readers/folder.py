@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from trexviz.model.contents import Contents
@@ -13,9 +12,10 @@ from trexviz.readers.input_file import EXPORT_HINT
 from trexviz.readers.ort.cache import parse_cache_name
 from trexviz.readers.siblings import entries_in, files_in, is_layer_file_name
 from trexviz.support.errors import ForeignFileError, InputError, OwnExportError
+from trexviz.support.patterns import regex
 
 # Do not even open what cannot be TensorRT's output.
-_NEVER_INPUT = re.compile(r"\.(svg|html?|png|pdf|dot|csv|xlsx|graphml|md|py|sh)$", re.I)
+_NEVER_INPUT = regex(r"\.(svg|html?|png|pdf|dot|csv|xlsx|graphml|md|py|sh)$", re.I)
 _MOST_SUBFOLDERS = 200
 _PLAN_DEPTH = 3  # Enough for Triton's repository/model/version/model.plan.
 
@@ -79,4 +79,4 @@ def files_to_identify(folder: Path, depth: int = 0) -> Iterator[Path]:
 def noting(part: Contents, errors: Sequence[InputError]) -> Contents:
     """Add a note for each file that was left out."""
     told = (f"Left out {each.message}" for each in errors if not isinstance(each, OwnExportError))
-    return replace(part, notes=(*part.notes, *told))
+    return part._replace(notes=(*part.notes, *told))

@@ -1,10 +1,9 @@
 """Take a file through the table of formats."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 
-from trexviz.model.contents import Contents, FileInfo, Found, Lookalike
+from trexviz.model.contents import PARTS, Contents, FileInfo, Found, Lookalike
 from trexviz.model.plan import PlanHeader
 from trexviz.readers.formats import FORMATS
 from trexviz.readers.input_file import EXPORT_HINT, InputFile, open_input
@@ -27,7 +26,7 @@ def identify(path: str | Path) -> FileInfo:
         file.source,
         plan=found if isinstance(found, PlanHeader) else None,
         lookalike=found if isinstance(found, Lookalike) else None,
-        shape_ranges=found if isinstance(found, tuple) else None,
+        shape_ranges=found if isinstance(found, list) else None,
         contents=found if isinstance(found, Contents) else None,
         cache_name=parse_cache_name(Path(path).name),
     )
@@ -82,16 +81,16 @@ def find(file: InputFile) -> Found:
     if not parts:
         raise refusals[0]
     merged = _merged(sorted(parts, key=lambda part: part.is_doubtful))
-    return replace(merged, notes=(*file.notes, *merged.notes))
+    return merged._replace(notes=(*file.notes, *merged.notes))
 
 
 def _merged(parts: list[Contents]) -> Contents:
     """Each part comes from the first reader that has it, and names never displace a graph."""
     merged, *others = parts
     for part in others:
-        gains = {key: getattr(merged, key) or getattr(part, key) for key in Contents.PARTS}
+        gains = {key: getattr(merged, key) or getattr(part, key) for key in PARTS}
         if part.layers and merged.layers and part.layers.detailed > merged.layers.detailed:
             gains["layers"] = part.layers.in_place_of(merged.layers)
         if any(value is not getattr(merged, key) for key, value in gains.items()):
-            merged = replace(merged, **gains, notes=part.notes + merged.notes)
+            merged = merged._replace(**gains, notes=part.notes + merged.notes)
     return merged

@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import io
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from trexviz.readers import limits
 from trexviz.readers.pastes import as_written, without_log_prefixes
 from trexviz.support.errors import ForeignFileError, InputError
 from trexviz.support.formatting import byte_size
+from trexviz.support.patterns import regex
 from trexviz.trt.commands import export_command
 
 STANDARD_INPUT = "-"
@@ -28,7 +28,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950"),
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+_COLOUR = regex(r"\x1b\[[0-9;]{0,40}[mK]")
 
 
 class InputFile:

@@ -1,8 +1,6 @@
 """Tell the kinds of JSON document apart, and hand each to its reader."""
 
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from trexviz.model.contents import Contents
 from trexviz.readers import json_values
@@ -13,8 +11,9 @@ from trexviz.readers.times import metadata
 from trexviz.readers.times import profiles as times
 from trexviz.support.errors import ForeignFileError
 from trexviz.support.formatting import count
+from trexviz.support.patterns import regex
 
-_INSPECTOR_TEXT = re.compile(r'\s*[{\[]\s*\{?\s*"(?:Layers|Name|count)"')
+_INSPECTOR_TEXT = regex(r'\s*[{\[]\s*\{?\s*"(?:Layers|Name|count)"')
 
 
 def read_whole_file(file: InputFile) -> Contents | None:
@@ -107,8 +106,7 @@ def last_of_each(found: list[Contents]) -> Contents:
         for what, parts in (("layer dump", lists), ("profile", tables))
         if any(part != parts[-1] for part in parts)
     )
-    return replace(
-        found[0],
+    return found[0]._replace(
         layers=lists[-1] if lists else None,
         times=tables[-1] if tables else None,
         is_doubtful=False,

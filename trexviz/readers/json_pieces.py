@@ -9,15 +9,16 @@ from trexviz.readers.layers.inspector import read_inspector
 from trexviz.readers.times.profiles import read_profile
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import count
+from trexviz.support.patterns import regex
 
-_JSON_LINE = re.compile(
+_JSON_LINE = regex(
     r'(?:[\s,{}\[\]]|(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null)(?![^\s,\]}]))*(?:"|$)'
 )
 # What is JSON's at the end of a line that starts with a caption or a progress bar.
-_JSON_END = re.compile(r'(?:,\s?)?(?:[{\[]\s?){0,3}"[\w/ ]{1,40}" ?: ?[-"\[{\d]|[{\[]\s*$')
-_ELLIPSIS = re.compile(r"^[ \t,(\[]*(?:\.{3,}|…)[ \t,)\]]*$", re.MULTILINE)
-_OBJECT = re.compile(r'\{\s*"')
-_BINDINGS = re.compile(r'"(Bindings|I/O Tensors)"\s*:\s*(?=\[)')
+_JSON_END = regex(r'(?:,\s?)?(?:[{\[]\s?){0,3}"[\w/ ]{1,40}" ?: ?[-"\[{\d]|[{\[]\s*$')
+_ELLIPSIS = regex(r"^[ \t,(\[]*(?:\.{3,}|…)[ \t,)\]]*$", re.MULTILINE)
+_OBJECT = regex(r'\{\s*"')
+_BINDINGS = regex(r'"(Bindings|I/O Tensors)"\s*:\s*(?=\[)')
 _MOST_FAILURES = 200  # Each costs a pass over the text.
 
 

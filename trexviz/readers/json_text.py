@@ -11,10 +11,11 @@ from trexviz.readers.json_documents import last_of_each, read_document
 from trexviz.readers.times.lenient_profile import scan_profile
 from trexviz.support.errors import ForeignFileError, InputError
 from trexviz.support.formatting import listing, quoted
+from trexviz.support.patterns import regex
 
 _MARKS = ('"Layers"', '"LayerType"', '"Format/Datatype"', '"timeMs"', '"averageMs"', '"dur"')
-_ESCAPE = re.compile(r'\\([\\"/bfnrtu])?')
-_INSIDE_JSON = re.compile(r"\s*[,}\]]")
+_ESCAPE = regex(r'\\([\\"/bfnrtu])?')
+_INSIDE_JSON = regex(r"\s*[,}\]]")
 
 
 def read_json(file: InputFile) -> Contents | None:

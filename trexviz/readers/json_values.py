@@ -1,23 +1,25 @@
 """Find and parse JSON in a text, within limits, with errors that name the place."""
 
+import gc
 import json
 import re
 
 from trexviz.readers import limits
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import printable, shorten
+from trexviz.support.patterns import regex
 
 AGAIN_HINT = "Export the file again, and pass it unedited."
 
 # Not strict: previews of TensorRT 8.6 wrote raw control characters inside strings.
 _DECODER = json.JSONDecoder(strict=False)
-_KNOWN_DOCUMENT = re.compile(
+_KNOWN_DOCUMENT = regex(
     r'\{\s*"(?:Layers|LayerInfo|Bindings|I/O Tensors|ProfilingVerbosity)"\s*:'
     r'|\[\s*\{\s*"count"\s*:\s*\d+\s*\}'
 )
-_QUOTED_DOCUMENT = re.compile(r'\s*(?="[{\[])')
+_QUOTED_DOCUMENT = regex(r'\s*(?="[{\[])')
 # A "[" that opens a log's tag or a printed array does not count.
-_DOCUMENT = re.compile(r'^[ \t]*(\{\s*(?:["}]|\Z)|\[\s*(?:[{"\]]|\Z))', re.MULTILINE)
+_DOCUMENT = regex(r'^[ \t]*(\{\s*(?:["}]|\Z)|\[\s*(?:[{"\]]|\Z))', re.MULTILINE)
 
 
 def json_start(text: str) -> int | None:
@@ -71,6 +73,8 @@ def whole_document(data: bytes, source: str) -> object:
 
 def check_size(text: str | bytes, source: str) -> None:
     """Refuse, before parsing, JSON whose values would not fit in memory."""
+    if len(text) <= limits.MAX_JSON_CONTAINERS:
+        return
     objects, lists, values = (
         map(text.count, "{[,") if isinstance(text, str) else map(text.count, b"{[,")
     )
@@ -90,9 +94,9 @@ def wrong_type(where: str, expected: str, value: object) -> InputError:
 
 def number(value: object) -> float | None:
     """A finite number of a sane size, or None."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if abs(value) <= limits.MAX_TIME_MS else None
+    if type(value) is float or type(value) is int:
+        return float(value) if abs(value) <= limits.MAX_TIME_MS else None
+    return None
 
 
 def cut_short(text: str, source: str) -> InputError:
@@ -116,17 +120,11 @@ def _syntax_error(error: json.JSONDecodeError, text: str, source: str) -> InputE
 
 
 def _check_nesting(value: object, source: str) -> None:
-    level = [value] if isinstance(value, dict | list) else []
+    level = [value]
     for _ in range(limits.MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return
-    raise _too_deep(source)
+        level = gc.get_referents(*level)  # What the lists and objects hold, with no loop in Python.
+    if any(isinstance(each, dict | list) for each in level):
+        raise _too_deep(source)
 
 
 def _too_deep(source: str) -> InputError:

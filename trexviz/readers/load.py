@@ -4,9 +4,9 @@ import contextlib
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from trexviz.model.contents import Contents, LayerList, TimeTable
 from trexviz.model.engine import Engine
@@ -32,8 +32,7 @@ _MOST_NEIGHBOURS = 20
 _LARGEST_NEIGHBOUR_BYTES = 16 * 2**20
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(NamedTuple):
     """The parsed files of one build, from which each optimization profile can be assembled."""
 
     name: str
@@ -154,7 +153,7 @@ def _lone_profile(layer_file: Path, layers: Contents) -> list[Contents]:
         case [Contents(times=TimeTable() as table) as part], LayerList(listed):
             if not join_times(listed, table, part.source)[1].unmatched:
                 note = f"The times are from {part.source}, the only profile beside {layers.source}."
-                return [replace(part, notes=(note, *part.notes))]
+                return [part._replace(notes=(note, *part.notes))]
     return []
 
 
@@ -176,7 +175,7 @@ def _with_siblings(parts: list[Contents], paths: Sequence[Path]) -> list[Content
                 errors.append(error)
             continue
         # A profile that the user named wins, and a sibling never replaces the layers.
-        part = replace(part, layers=None, times=None if has_times else part.times)
+        part = part._replace(layers=None, times=None if has_times else part.times)
         # Two logs side by side are two runs, and only their user knows if they are of one engine.
         if (part.times or part.facts or part.network) and not (only_logs and part.is_log):
             extra.append(part)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from trexviz.model.device import Device
@@ -53,7 +52,7 @@ def facts_of_runs(runs: Sequence["TrtexecRun"], engine_runs: Sequence["TrtexecRu
         )
         for run in engine_runs
     ]
-    return replace(merge_facts(parts), runs=tuple(run for run in runs if run.is_trtexec))
+    return merge_facts(parts)._replace(runs=tuple(run for run in runs if run.is_trtexec))
 
 
 def merge_facts(parts: Sequence[BuildFacts]) -> BuildFacts:
@@ -76,12 +75,9 @@ def merge_facts(parts: Sequence[BuildFacts]) -> BuildFacts:
             continue
         kept.append(at)
         conflicts += _other_time(merged, part)
-        merged = replace(
-            _first_known(BuildFacts(), [merged, part]),
-            device=_first_known(Device(), [merged.device, part.device]),
-        )
-    return replace(
-        merged,
+        device = _first_known(Device(), [merged.device, part.device])
+        merged = _first_known(BuildFacts(), [merged, part])._replace(device=device)
+    return merged._replace(
         options={key: value for at in reversed(kept) for key, value in parts[at].options.items()},
         runs=tuple(run for part in parts for run in part.runs),
         engine_runs=tuple(
@@ -139,8 +135,6 @@ def _origin(part: BuildFacts) -> str:
 
 
 def _first_known(blank: _Record, parts: Sequence[_Record]) -> _Record:
-    known: dict[str, Any] = {}
-    for field in fields(blank):
-        values = (getattr(part, field.name) for part in parts)
-        known[field.name] = next(filter(None, values), getattr(blank, field.name))
-    return replace(blank, **known)
+    fields = zip(blank, *parts, strict=True)
+    known: list[Any] = [next(filter(None, values), unknown) for unknown, *values in fields]
+    return type(blank)(*known)

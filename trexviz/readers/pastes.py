@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from trexviz.support.patterns import regex
+
 STAMP = r"\[\d\d?/\d\d?/\d{4}-\d\d?:\d\d:\d\d\] ?"
 TABLE_NUMBERS = r"\d+\.\d\d\s+\d+\.\d{4}\s+(?:\d+\.\d{4}\s+)?(?:\d+\.\d|-?nan)"  # Of a profile.
 
@@ -19,24 +21,24 @@ _OPENINGS = (
     r"(?:Layers|Bindings|I/O Tensors|Engine Layer Information): *$",
     *(r"Layer +Time \(ms\)", r"Time\(ms\) +Avg", rf"(?<![\d.]){TABLE_NUMBERS} +\S"),
 )
-_OPENING = re.compile(rf"{'|'.join(_OPENINGS)}|(?P<json>{_JSON_KEY})")
+_OPENING = regex(rf"{'|'.join(_OPENINGS)}|(?P<json>{_JSON_KEY})")
 # After a quotation mark, an opening is part of some name in JSON.
-_PREFIXED = re.compile(rf'([^"]{{0,200}}?)(?:{_OPENING.pattern})')
+_PREFIXED = regex(rf'([^"]{{0,200}}?)(?:{_OPENING.pattern})')
 # A bracket that ends a word closes the prefix, and any other is JSON's.
-_JSON_PUNCTUATION = re.compile(r"(?:^\]|[\s,{}\[])[\s,{}\[\]]*$")
-_RESIDUE = re.compile(r"[-\d\s,.:\[\]{}]+")
-_COPIED_FROM_A_PAGE = re.compile("^\xa0|[]:,]\xa0", re.MULTILINE)  # No-break spaces for spaces.
-_LEVEL = re.compile(r"\b(?:DEBUG|VERBOSE|INFO|WARNING|WARN|ERROR)\b")
+_JSON_PUNCTUATION = regex(r"(?:^\]|[\s,{}\[])[\s,{}\[\]]*$")
+_RESIDUE = regex(r"[-\d\s,.:\[\]{}]+")
+_COPIED_FROM_A_PAGE = regex("^\xa0|[]:,]\xa0", re.MULTILINE)  # No-break spaces for spaces.
+_LEVEL = regex(r"\b(?:DEBUG|VERBOSE|INFO|WARNING|WARN|ERROR)\b")
 _MOST_PREFIXES = 32
 _NARROWEST_CONSOLE = 40
 _USUAL_CONSOLES = (80, 100, 120)
 
 _TAGS = rf"(?:{STAMP})?(?:\[(?:[VIWEF]|TRT)\](?: |$)){{0,3}}"
-_OWN_PREFIX = re.compile(rf"\n(?=\[){_TAGS}", re.MULTILINE)  # A literal is found faster than ^.
-_RECORD = re.compile(rf"\s*{_TAGS}\s*(?:(Layer\(\w+\): )|(Name: )|{_JSON_KEY})")
-_WARNS = re.compile(rf"\s*(?:{STAMP})?\[[WE]\]")
-_NAMELESS = re.compile(rf"\s*{_TAGS}\s*{TABLE_NUMBERS}\s*$")
-_ENDS_AS_A_ROW = re.compile(rf"\s(?:{TABLE_NUMBERS}|Time %|Time\(%\) +Layer)\s*$")
+_OWN_PREFIX = regex(rf"\n(?=\[){_TAGS}", re.MULTILINE)  # A literal is found faster than ^.
+_RECORD = regex(rf"\s*{_TAGS}\s*(?:(Layer\(\w+\): )|(Name: )|{_JSON_KEY})")
+_WARNS = regex(rf"\s*(?:{STAMP})?\[[WE]\]")
+_NAMELESS = regex(rf"\s*{_TAGS}\s*{TABLE_NUMBERS}\s*$")
+_ENDS_AS_A_ROW = regex(rf"\s(?:{TABLE_NUMBERS}|Time %|Time\(%\) +Layer)\s*$")
 
 
 def as_written(text: str) -> tuple[str, int | None]:

@@ -4,16 +4,18 @@ import os
 import re
 from pathlib import Path
 
+from trexviz.support.patterns import regex
+
 # With the names of trtexec's flags, and of the files that Torch-TensorRT writes.
 _FLAG = "(?:export|dump)?"
-_LAYER_WORD = re.compile(
+_LAYER_WORD = regex(
     rf"(?<![a-z]){_FLAG}(?:graph|layers?(?:[_-]?info(?:rmation)?)?|inspector)(?![a-z])", re.I
 )
 _COMPANION_WORD = (
     rf"{_FLAG}(?:profile|prof|timing|times|layer[_-]?(?:latency|times|profile)|trace"
     "|engine_execution_profile)"
 )
-_EXTENSION = re.compile(r"(\.(json|log|txt|trace))?(\.gz)?$", re.IGNORECASE)
+_EXTENSION = regex(r"(\.(json|log|txt|trace))?(\.gz)?$", re.IGNORECASE)
 _LOG_WORD = r"(?:trtexec|build|run|profile|capture|log)"
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from trexviz.render.terminal import note
+from trexviz.support.streams import note
 
 _QUIET_SECONDS = 1.5
 _REPEAT_SECONDS = 5.0

@@ -1,6 +1,6 @@
 """A report as terminal text, in which names from a user's file stay text."""
 
-import re
+import os
 import shutil
 import sys
 import textwrap
@@ -9,25 +9,21 @@ from typing import TYPE_CHECKING
 
 from trexviz.reports import tree
 from trexviz.reports.tree import Item, Node, Text, plain
-from trexviz.support.formatting import listing, printable, printable_lines, shorten
+from trexviz.support.formatting import listing, printable, shorten
+from trexviz.support.patterns import regex
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _WIDEST = 110
 _NARROWEST_TEXT = 28  # A table that leaves less for its last column becomes a list.
-_IN_A_FIGURE = re.compile(r"(?<=\d) (?=(?:ms|[KMG]iB)\b)|(?<= ms,) (?=<?[\d.]+%)")
+_IN_A_FIGURE = regex(r"(?<=\d) (?=(?:ms|[KMG]iB)\b)|(?<= ms,) (?=<?[\d.]+%)")
 _NO_BREAK = "\0"  # printable() lets no NUL by.
 
 
 def height() -> int | None:
     """The window's lines, or None for a pipe or a file."""
     return shutil.get_terminal_size((_WIDEST, 0)).lines or None
-
-
-def note(message: str) -> None:
-    """Print to stderr, where everything that is not the result goes."""
-    print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 def show(*report: Node, compact: bool = False) -> None:
@@ -142,17 +138,17 @@ def _hung(bullet: str, lines: Sequence[str]) -> list[str]:
 
 
 def _bold(lines: list[str]) -> list[str]:
-    """Rich is slow to import, and a pipe needs none of it."""
-    if not lines or not sys.stdout.isatty():
-        return lines
-    return _rendered("\n".join(lines), 2 * max(map(len, lines)), "bold")
+    """Rich would take longer to import than a small engine takes to analyse."""
+    # Windows Terminal sets no TERM, and nor does the old console, which would print the codes.
+    takes_codes = os.environ.get("TERM", "dumb") != "dumb" or "WT_SESSION" in os.environ
+    return [f"\x1b[1m{x}\x1b[0m" for x in lines] if takes_codes and sys.stdout.isatty() else lines
 
 
-def _rendered(content: "RenderableType", room: int, style: str | None = None) -> list[str]:
+def _rendered(content: "RenderableType", room: int) -> list[str]:
     from rich.console import Console
 
     # Rich would pad each line, and would answer a closed pipe with the status of a tripped gate.
     console = Console(markup=False, highlight=False, emoji=False, width=room)
     with console.capture() as captured:
-        console.print(content, style=style)
+        console.print(content)
     return [line.rstrip() for line in captured.get().splitlines()]

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from trexviz.analysis.compare import Basis, Change, Comparison, Group
 from trexviz.analysis.compare.repeats import Repeat, repeats_of
@@ -12,9 +11,9 @@ from trexviz.analysis.compare.result import Measure, Shift
 from trexviz.analysis.compare.unfused_attention import ATTENTION_UNFUSED
 from trexviz.analysis.compare.verdict import per_item
 from trexviz.analysis.rules import Finding
-from trexviz.reports.charts.builds import comparison_charts
 from trexviz.reports.phrases import advice, build_labels
 from trexviz.reports.tree import (
+    Chart,
     Command,
     Item,
     Items,
@@ -57,11 +56,16 @@ _HEADINGS = {
 _UNCHANGED = "No recorded change"
 
 
-def comparison_report(comparison: Comparison, top: int = TOP, gate: str = "") -> Section:
-    """The sections that have something to say. The table of groups has at most ``top`` rows."""
+def comparison_report(
+    comparison: Comparison, top: int = TOP, gate: str = "", charts: Sequence[Chart] = ()
+) -> Section:
+    """The sections that have something to say. The table of groups has at most ``top`` rows.
+
+    Only the page draws ``charts``. The first stands with the headline, and the rest at the end.
+    """
     headline, *remarks = map(Item, comparison.verdict)
     # The verdict says what is missing, so a chart with nothing to draw is left out.
-    waterfall, *charts = ([each] if each.figure else [] for each in comparison_charts(comparison))
+    waterfall, others = ([x for x in some if x.figure] for some in (charts[:1], charts[1:]))
     totals = list(_totals(comparison))
     story = [Paragraph(x.message) for x in comparison.causes if x.id == ATTENTION_UNFUSED]
     parts: dict[str, Iterable[Node]] = {
@@ -86,7 +90,7 @@ def comparison_report(comparison: Comparison, top: int = TOP, gate: str = "") ->
         if section.children
     ]
     title = " → ".join(build_labels((comparison.before, comparison.after)))
-    return Section(title, [*content, *chain(*charts)])
+    return Section(title, [*content, *others])
 
 
 def changes_text(group: Group) -> str:

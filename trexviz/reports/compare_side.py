@@ -7,7 +7,7 @@ from functools import cached_property
 from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.compare import Comparison, Group
 from trexviz.drawing.overlays import TimeChange
-from trexviz.reports.charts.builds import overview_charts
+from trexviz.reports.charts.builds import comparison_charts, overview_charts
 from trexviz.reports.compare import changes_text, comparison_report
 from trexviz.reports.phrases import build_labels, layer_item
 from trexviz.reports.tree import Details, Node, Pairs, Paragraph, Section, Text, listed
@@ -50,7 +50,8 @@ class Side:
 
     def report(self) -> Section:
         """The comparison with every group, after the charts of all builds if there are more."""
-        report = comparison_report(self.comparison, top=len(self.comparison.groups))
+        charts = list(comparison_charts(self.comparison))
+        report = comparison_report(self.comparison, len(self.comparison.groups), charts=charts)
         if len(self.builds) == 2:
             return report
         return Section("", [*(x for x in overview_charts(self.builds) if x.figure), report])

@@ -7,6 +7,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, TextIO
 
+from trexviz.support.formatting import printable_lines
+
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
@@ -31,6 +33,11 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="trexviz")
+
+
+def note(message: str) -> None:
+    """Print to stderr, where everything that is not the result goes."""
+    print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 def abandon_output() -> None:

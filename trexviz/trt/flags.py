@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
+from trexviz.support.patterns import regex
 from trexviz.trt.releases import BEFORE_11, FROM_11, Release, Span
 
 PRECISION_FLAGS = ("fp16", "bf16", "int8", "fp8", "int4", "best", "stronglyTyped")
@@ -48,7 +49,7 @@ _SYNONYMS = (
     ("stripWeights", "weightless"),
 )
 _LISTS = ("tacticSources", "preview", "memPoolSize")  # Their entries do not depend on each other.
-_SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,20})?)([A-Za-z]{0,3})")
+_SIZE = regex(r"(\d{1,15}(?:\.\d{1,20})?)([A-Za-z]{0,3})")
 # By our name for a layout: trtexec's, and the types that an input or output can have in it.
 _IO_LAYOUTS = {
     "NCHW": ("chw", "fp32 fp16 bf16 int8 fp8 int32 int64 uint8 bool"),
@@ -153,6 +154,7 @@ def plain_pools(release: Release, pools: str) -> str:
     return _SIZE.sub(plain, pools)
 
 
+@lru_cache(maxsize=512)  # Each reformat's advice asks about the same few flags.
 def _span(flag: str) -> Span:
     name, value = flag_name(flag), flag.partition("=")[2]
     kind = name.removeprefix("input").removeprefix("output")

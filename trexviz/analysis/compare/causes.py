@@ -12,6 +12,7 @@ from trexviz.analysis.compare.unfused_attention import lost_fusion
 from trexviz.model.engine import Detail, Engine
 from trexviz.model.layer import Layer
 from trexviz.support.formatting import count, percent, signed_ms, signed_percent
+from trexviz.support.patterns import regex
 from trexviz.trt.flags import advised
 
 _LEAST_SHARE = 0.3  # Of the time that the slower groups added.
@@ -22,8 +23,8 @@ _FEW_SHARE = 0.25
 _ALIKE_WITH_DETAIL = (0.3, 3.0)
 _ALIKE_WITHOUT = (0.7, 1.3)
 _MOST = 0.75
-_LIBRARY = re.compile("cudnn|cublas", re.I)
-_DATA_DEPENDENT = re.compile(
+_LIBRARY = regex("cudnn|cublas", re.I)
+_DATA_DEPENDENT = regex(
     r"trainstation|nonzero|nonmaxsuppression|(?<![a-z])(?:efficient|batched)?nms", re.I
 )
 _KERNEL_CHANGES = frozenset(

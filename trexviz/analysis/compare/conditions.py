@@ -1,8 +1,7 @@
 """How a build was made and timed, in terms that do not depend on the file that says so."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.analysis import Analysis
 from trexviz.model.engine import Detail, Engine
@@ -10,15 +9,15 @@ from trexviz.model.run import ShapeRange, TrtexecRun
 from trexviz.model.stats import Stats
 from trexviz.model.tensor import Shape, known_size
 from trexviz.support.formatting import byte_size
+from trexviz.support.patterns import regex
 from trexviz.trt.names import PROFILE_TAG
 
 DETAIL = "layer detail"
 
-_NAMED_SHAPE = re.compile(r"([^=,\s][^=,]*)=(\d{1,12}(?:x\d{1,12})*)(?:,|$)")
+_NAMED_SHAPE = regex(r"([^=,\s][^=,]*)=(\d{1,12}(?:x\d{1,12})*)(?:,|$)")
 
 
-@dataclass(frozen=True)
-class Conditions:
+class Conditions(NamedTuple):
     """One side. A mapping lacks the keys that the files do not record."""
 
     engine: Engine

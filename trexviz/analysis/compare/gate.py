@@ -1,7 +1,7 @@
 """The checks behind ``--fail-if-slower`` and ``--require-fair``."""
 
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from trexviz.analysis.compare.result import Comparison, Measure
 from trexviz.analysis.compare.verdict import CAVEAT_WORDS, missing_times
@@ -18,8 +18,7 @@ class Outcome(str, Enum):
     UNJUDGED = "unjudged"
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(NamedTuple):
     """A limit, and how a comparison stands against it."""
 
     limit_percent: float

@@ -82,8 +82,7 @@ class Group:
         return beyond_jitter(self.before_ms, self.after_ms)
 
 
-@dataclass(frozen=True, slots=True)
-class Measure:
+class Measure(NamedTuple):
     """One measure of a whole inference, in both builds."""
 
     name: str  # "GPU time" or "layer sum".

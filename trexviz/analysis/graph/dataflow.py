@@ -1,6 +1,5 @@
 """The engine's true DAG: every edge runs from a write to a later read."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -11,6 +10,7 @@ from trexviz.analysis.graph.tensor_writes import Version, tensor_versions
 from trexviz.model.engine import Detail, Engine
 from trexviz.model.tensor import TensorUse
 from trexviz.support.formatting import count, listing, quoted
+from trexviz.support.patterns import regex
 from trexviz.trt.names import SCRATCH_PREFIX
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # A layer's index, or ("input" | "output" | "weight", tensor name): never a layer's name.
 GraphNode = int | tuple[str, str]
 
-_INTERNAL_NAME = re.compile(rf"^{SCRATCH_PREFIX}|^l2_cache_|_constant[A-Z]\w*$|dconst|_myl\d+$")
+_INTERNAL_NAME = regex(rf"^{SCRATCH_PREFIX}|^l2_cache_|_constant[A-Z]\w*$|dconst|_myl\d+$")
 
 
 class Role(str, Enum):
@@ -135,7 +135,8 @@ def _find_io(
             and not (each[0].parts and each[-1].reads)
         }
     for name, is_input in candidates.items():
-        first, last = (versions[name][at] if name in versions else Version() for at in (0, -1))
+        history = versions.get(name) or [Version([], [])]
+        first, last = history[0], history[-1]
         comes_from_outside = first.reads and not first.parts
         if is_input or (is_input is None and comes_from_outside):
             inputs[name] = max(

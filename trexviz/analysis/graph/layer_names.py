@@ -4,9 +4,10 @@ import re
 
 from trexviz.model.layer import Layer
 from trexviz.support.formatting import count, listing, quoted
+from trexviz.support.patterns import regex
 from trexviz.trt.names import COPY_NODE_PREFIX, OLD_COPY_SUFFIX, split_name
 
-_COPY_NODE = re.compile(rf"{COPY_NODE_PREFIX} for (Input|Output) Tensor \d+ to (.+)", re.S)
+_COPY_NODE = regex(rf"{COPY_NODE_PREFIX} for (Input|Output) Tensor \d+ to (.+)", re.S)
 
 
 def model_nodes(layer: Layer) -> tuple[str, ...]:

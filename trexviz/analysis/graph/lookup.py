@@ -1,7 +1,6 @@
 """Find the layers that a person means by an index, a name or a node of the model."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,8 +10,9 @@ from trexviz.model.engine import Engine
 from trexviz.model.layer import Layer
 from trexviz.support.errors import InputError, TrexvizError
 from trexviz.support.formatting import listing, quoted
+from trexviz.support.patterns import regex
 
-_INDEX = re.compile(r"(#?)([0-9]{1,9})")
+_INDEX = regex(r"(#?)([0-9]{1,9})")
 # A sound pattern reads the largest engine's names in a fraction of this.
 _QUERY_SECONDS = 3
 

@@ -1,13 +1,13 @@
 """A layer's real neighbours, looking through the no-ops that only rename a buffer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from trexviz.analysis.graph.dataflow import Dataflow, Edge, Role
 from trexviz.model.layer import GEMMS_AND_CONVOLUTIONS, Layer, LayerKind, ReformatKind
 from trexviz.model.tensor import Precision, TensorUse
+from trexviz.support.patterns import regex
 
 FLOATS = frozenset((Precision.FP32, Precision.FP16, Precision.BF16))
 QUANTIZED = frozenset((Precision.INT8, Precision.FP8, Precision.INT4, Precision.FP4))
@@ -15,6 +15,7 @@ QUANTIZED = frozenset((Precision.INT8, Precision.FP8, Precision.INT4, Precision.
 # Every search is bounded, which keeps the whole analysis linear whatever the graph.
 _MOST_EDGES = 64
 _LONGEST_STRETCH = 8
+_ADDS = regex("[Aa]dd|SUM|Plus")
 
 
 class Stretch(NamedTuple):
@@ -27,7 +28,7 @@ class Stretch(NamedTuple):
 
 def main_use(uses: Sequence[TensorUse]) -> TensorUse | None:
     """The largest of a layer's inputs or outputs."""
-    return max(uses, key=lambda use: use.elements or 0, default=None)
+    return uses[0] if len(uses) == 1 else max(uses, key=lambda x: x.elements or 0, default=None)
 
 
 def width_change(layer: Layer) -> int:
@@ -40,16 +41,16 @@ def width_change(layer: Layer) -> int:
 
 def writes_float_from_quantized(layer: Layer) -> bool:
     """Whether a convolution or GEMM reads a quantized type and writes a float."""
-    wide = any(use.precision in FLOATS for use in layer.outputs)
-    return layer.kind in GEMMS_AND_CONVOLUTIONS and layer.precision in QUANTIZED and wide
+    is_quantized = layer.kind in GEMMS_AND_CONVOLUTIONS and layer.precision in QUANTIZED
+    return is_quantized and any(use.precision in FLOATS for use in layer.outputs)
 
 
-@dataclass(frozen=True)
 class Neighbours:
     """Questions about the graph near one layer."""
 
-    flow: Dataflow
-    _found: dict[tuple[int, bool], list[Edge]] = field(default_factory=dict, repr=False)
+    def __init__(self, flow: Dataflow) -> None:
+        self.flow = flow
+        self._found: dict[tuple[int, bool], list[Edge]] = {}
 
     def edges_in(self, layer: Layer) -> list[Edge]:
         """The edges that bring a layer its data, from the far side of any no-ops."""
@@ -128,7 +129,7 @@ class Neighbours:
         if layer.kind not in (LayerKind.POINTWISE, LayerKind.GENERATED):
             return False
         words = " ".join((layer.name[:400], *layer.functions))
-        if not any(word in words for word in ("Add", "add", "SUM", "Plus")):
+        if not _ADDS.search(words):
             return False
         producers = self.producers(layer)
         written = [e for e in self.edges_in(layer) if e.role is not Role.WEIGHT]

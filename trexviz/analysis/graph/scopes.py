@@ -1,6 +1,5 @@
 """Where in the model each layer comes from: a path of modules, from metadata or names."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
@@ -8,13 +7,14 @@ from itertools import chain
 from trexviz.analysis.graph.layer_names import copy_target, model_nodes
 from trexviz.model.layer import Layer
 from trexviz.model.network import Network, Node, Scope
+from trexviz.support.patterns import regex
 from trexviz.trt.names import region_ends, runs_side_by_side, split_name, torch_path
 
 __all__ = ["Scope", "common_scope", "layer_scope", "node_scope"]
 
-_PARAMETER = re.compile(r"([\w.]+)\.(?:weight|bias|running_mean|running_var)")
-_TENSORFLOW_WRAPPER = re.compile(r"(Stateful)?PartitionedCall(_\d+)?|__|")
-_MAIN_OPERATOR = re.compile(r"conv|matmul|gemm|addmm|linear|\.weight")
+_PARAMETER = regex(r"([\w.]+)\.(?:weight|bias|running_mean|running_var)")
+_TENSORFLOW_WRAPPER = regex(r"(Stateful)?PartitionedCall(_\d+)?|__|")
+_MAIN_OPERATOR = regex(r"conv|matmul|gemm|addmm|linear|\.weight")
 
 
 def layer_scope(layer: Layer) -> Scope:
@@ -22,10 +22,12 @@ def layer_scope(layer: Layer) -> Scope:
     target = copy_target(layer)
     name = target[1] if target else layer.name
     nodes = split_name(name) if target else model_nodes(layer)
+    if len(nodes) == 1:
+        return _scope_in_name(nodes[0])
     if region_ends(name):
         # A region spans many modules, so it belongs to the one that holds them all.
         return common_scope(map(_scope_in_name, nodes))
-    main = filter(_is_main, nodes) if nodes[1:] else nodes
+    main = filter(_is_main, nodes)
     if runs_side_by_side(name) and (scopes := list(filter(None, map(_scope_in_name, main)))):
         return common_scope(scopes)
     return next(filter(None, map(_scope_in_name, chain(main, nodes))), ())
@@ -53,7 +55,12 @@ def common_scope(scopes: Iterable[Scope]) -> Scope:
 
 
 def _is_main(node: str) -> bool:
-    return _MAIN_OPERATOR.search(node[-80:].rpartition("/")[2].lower()) is not None
+    return _is_main_operator(node[-80:].rpartition("/")[2])
+
+
+@lru_cache(maxsize=4096)
+def _is_main_operator(leaf: str) -> bool:
+    return _MAIN_OPERATOR.search(leaf.lower()) is not None
 
 
 def _scope_in_name(node: str) -> Scope:
@@ -65,11 +72,16 @@ def _scope_in_name(node: str) -> Scope:
     return _spelled(parameter[1].replace(".", "/")) if parameter else ()
 
 
+@lru_cache(maxsize=4096)  # Paths are made of few distinct modules.
+def _is_wrapper(module: str) -> bool:
+    return _TENSORFLOW_WRAPPER.fullmatch(module) is not None
+
+
 @lru_cache(maxsize=4096)
 def _spelled(modules: str) -> Scope:
     """Spell every exporter's path as PyTorch's ONNX exporter does: layer2, layer2.0, conv1."""
     path: list[str] = []
     for module in modules.split("/"):
-        if not _TENSORFLOW_WRAPPER.fullmatch(module):
+        if not _is_wrapper(module):
             path.append(f"{path[-1]}.{module}" if path and module.isdecimal() else module)
     return tuple(path)

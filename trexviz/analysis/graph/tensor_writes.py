@@ -7,7 +7,6 @@ Any other write adds a part, which is how TensorRT concatenates. A read depends 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trexviz.model.layer import Layer, LayerKind
@@ -22,8 +21,7 @@ class Access(NamedTuple):
     use: TensorUse
 
 
-@dataclass(slots=True)
-class Read:
+class Read(NamedTuple):
     """A read, and the writes that it depends on."""
 
     access: Access
@@ -32,12 +30,11 @@ class Read:
     available: int  # How many parts the version had by then.
 
 
-@dataclass(slots=True)
-class Version:
+class Version(NamedTuple):
     """One value of a name. It has no parts where it came from outside the layers."""
 
-    parts: list[Access] = field(default_factory=list)
-    reads: list[Read] = field(default_factory=list)
+    parts: list[Access]
+    reads: list[Read]
     in_place: bool = False  # Whether it began with a layer that rewrote the version before.
 
 
@@ -48,7 +45,7 @@ def tensor_versions(layers: Sequence[Layer]) -> dict[str, list[Version]]:
         uses = layer.inputs + layer.constants
         for use in dict.fromkeys(uses) if len(uses) > 1 else uses:
             if use.name not in history:
-                history[use.name] = [Version()]
+                history[use.name] = [Version([], [])]
             version = history[use.name][-1]
             parts, uncertain = _parts_read(version.parts, use)
             version.reads.append(
@@ -65,7 +62,7 @@ def tensor_versions(layers: Sequence[Layer]) -> dict[str, list[Version]]:
 
 def _write(versions: list[Version], write: Access, layers: Sequence[Layer]) -> None:
     if not versions:
-        versions.append(Version([write]))
+        versions.append(Version([write], []))
         return
     current = versions[-1]
     own_reads = []
@@ -77,9 +74,9 @@ def _write(versions: list[Version], write: Access, layers: Sequence[Layer]) -> N
         # Parts that the layer did not read are still in the buffer.
         consumed = {part.layer for read in own_reads for part in read.parts}
         kept = [part for part in current.parts if part.layer not in consumed]
-        versions.append(Version([*kept, write], in_place=True))
+        versions.append(Version([*kept, write], [], in_place=True))
     elif not current.parts or _is_new_scratch(write, current.parts[-1], layers):
-        versions.append(Version([write]))
+        versions.append(Version([write], []))
     else:
         current.parts.append(write)
 
@@ -109,14 +106,14 @@ def _widen_views(version: Version, following: Sequence[Access]) -> None:
     """A part that nothing reads shows that the views were slices of it, whatever their shape."""
     read = {part.layer for each in version.reads for part in each.parts}
     read.update(part.layer for part in following)
-    for each in version.reads:
+    for at, each in enumerate(version.reads):
         if each.uncertain:
             unread = [
                 part
                 for part in version.parts[: each.available]
                 if part.layer not in read and _size(part.use) >= _size(each.access.use)
             ]
-            each.parts = (*each.parts, *unread)
+            version.reads[at] = each._replace(parts=(*each.parts, *unread))
 
 
 def _size(use: TensorUse) -> int:

@@ -1,7 +1,7 @@
 """Whether a plan should load somewhere else, judged from its header alone."""
 
-from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from trexviz.model.device import Device
 from trexviz.model.facts import BuildFacts
@@ -20,19 +20,17 @@ class Outcome(str, Enum):
     FAILS = "fails"
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     """Where a plan is to be loaded."""
 
     name: str
     tensorrt_version: str | None = None
-    device: Device = field(default_factory=Device)
+    device: Device = Device()
     platform: str | None = None
     platform_tag: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(NamedTuple):
     """One condition for loading."""
 
     topic: str
@@ -40,8 +38,7 @@ class Check:
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
+class Fit(NamedTuple):
     """All the conditions."""
 
     target: Target

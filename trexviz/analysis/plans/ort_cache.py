@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.model.contents import FileInfo
 from trexviz.model.ort_cache import CacheName, DimensionRange
@@ -20,17 +20,15 @@ NAMES_ONLY = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class CachedEngine:
+class CachedEngine(NamedTuple):
     """One engine, with the ranges from its ``.profile`` if there is one."""
 
     file: FileInfo
     name: CacheName
-    ranges: tuple[DimensionRange, ...] | None
+    ranges: Sequence[DimensionRange] | None
 
 
-@dataclass(frozen=True, slots=True)
-class CachedModel:
+class CachedModel(NamedTuple):
     """The engines that share a hash."""
 
     model: str

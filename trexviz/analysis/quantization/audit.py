@@ -63,8 +63,8 @@ class Audit(NamedTuple):
 def audit_quantization(analysis: Analysis) -> Audit:
     """Work inside an opaque region is not counted, since its types are not in the file."""
     layers = analysis.engine.layers
-    uses = (use for each in layers for use in (*each.inputs, *each.constants, *each.outputs))
-    types = tuple(sorted(QUANTIZED.intersection(use.precision for use in uses)))
+    used = {use.precision for each in layers for use in each.inputs + each.constants + each.outputs}
+    types = tuple(sorted(QUANTIZED & used))
     coverage = tuple(_coverage(analysis))
     quantized = [layers[index] for each in coverage for index in each.quantized]
     mode = _mode(analysis, types, bool(quantized), bool(coverage))
@@ -119,5 +119,5 @@ def _coverage(analysis: Analysis) -> Iterator[Coverage]:
 
 def _is_quantized(layer: Layer) -> bool:
     """In its activations, or in its weights alone."""
-    weights = (*layer.constants, *(u for u in layer.inputs if u.precision is Precision.INT4))
-    return layer.precision in QUANTIZED or any(use.precision in QUANTIZED for use in weights)
+    types = [layer.precision, *[use.precision for use in layer.constants]]
+    return not QUANTIZED.isdisjoint(types) or Precision.INT4 in [x.precision for x in layer.inputs]

@@ -124,8 +124,8 @@ class _Search:
 
     def _float_skip(self, layer: Layer) -> bool:
         """Whether it adds a float residual that the model does not quantize, and writes float."""
-        edge = self.around.float_residual(layer)
-        if not edge or layer.kind is LayerKind.GEMM or self._follows_dequantize(layer, "Add"):
+        edge = None if layer.kind is LayerKind.GEMM else self.around.float_residual(layer)
+        if not edge or self._follows_dequantize(layer, "Add"):
             return False
         writers = self.around.producers(layer)
         if layer.kind not in CONVOLUTIONS and not any(e.kind in CONVOLUTIONS for e in writers):
@@ -178,11 +178,12 @@ class _Search:
 
     def _is_qdq(self, layer: Layer) -> bool:
         name = self.names[layer.index]
-        has_both = {"dequantize", "add"} <= set(name.operations) and name.main == "add"
-        return name.main in ("quantize", "dequantize") or has_both
+        if name.main == "add":
+            return "dequantize" in name.operations
+        return name.main in ("quantize", "dequantize")
 
     def _does(self, layer: Layer, *ids: str) -> bool:
-        return any(id in ids for id in self.names[layer.index].operations)
+        return not set(ids).isdisjoint(self.names[layer.index].operations)
 
     def _past_copies(self, layer: Layer) -> tuple[list[Layer], list[Layer]]:
         """The plain reformats that read a layer, and its other readers with theirs."""

@@ -7,15 +7,16 @@ from trexviz.analysis.reformats.copies import of_binding, of_constant, of_layout
 from trexviz.analysis.reformats.operators import of_joined, split_advice
 from trexviz.analysis.reformats.site import Site, Verdict
 from trexviz.support.formatting import listing, quoted
+from trexviz.support.patterns import regex
 from trexviz.trt.kernels import step_words
 
-_MOVING_NODE = re.compile(
+_MOVING_NODE = regex(
     r"transpose|permute|reshape|view|flatten|squeeze|slice|split|chunk|concat|cat(?![a-z])|stack"
     r"|gather|scatter|select|expand|tile|shuffle|depthtospace|spacetodepth",
     re.I,
 )
-_COMPUTING_NODE = re.compile(r"conv|matmul|gemm|linear|pool|relu|add|norm|attention", re.I)
-_CAST_NODE = re.compile(r"cast|to_copy", re.I)
+_COMPUTING_NODE = regex(r"conv|matmul|gemm|linear|pool|relu|add|norm|attention", re.I)
+_CAST_NODE = regex(r"cast|to_copy", re.I)
 
 
 def kernel_verdict(site: Site) -> Verdict:

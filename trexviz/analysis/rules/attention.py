@@ -131,7 +131,8 @@ def _before(evidence: Evidence, attention: Attention) -> list[Layer]:
     found = evidence.at(attention.layers)
     for layer in found:  # It grows while it is read: a breadth-first search.
         if layer.index in attention.layers or layer.kind not in MATH_KINDS:
-            fresh = [each for each in evidence.around.producers(layer) if each not in found]
+            seen = {each.index for each in found}
+            fresh = [each for each in evidence.around.producers(layer) if each.index not in seen]
             found += fresh[: len(attention.layers) + _MOST_PREPARING - len(found)]
     return found[len(attention.layers) :]
 

@@ -37,8 +37,9 @@ class Evidence:
 
     def unclaimed(self, layers: Iterable[Layer] | None = None) -> list[Layer]:
         """Those of some layers, or of all, that are in no finding yet: each once, in order."""
-        chosen = self.engine.layers if layers is None else layers
-        return self.at(sorted({layer.index for layer in chosen} - self.claimed))
+        if layers is None:
+            return [layer for layer in self.engine.layers if layer.index not in self.claimed]
+        return self.at(sorted({layer.index for layer in layers} - self.claimed))
 
     def copies(self, *causes: Cause, beside: Iterable[Layer] | None = None) -> list[Layer]:
         """The unclaimed reformats of some causes: all, or those that some layers force."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from trexviz.analysis.graph.dataflow import Dataflow
 from trexviz.analysis.graph.layer_names import mention_some
 from trexviz.analysis.graph.neighbours import main_use
 from trexviz.analysis.reformats.causes import ALIGNMENT, Cause
@@ -126,8 +127,26 @@ def misses_tensor_cores(layer: Layer) -> bool:
 
 def _odd_sizes(evidence: Evidence) -> dict[int, list[int]]:
     """The unaligned widths of each layer, but for those that the model's task fixes."""
-    layers, flow = evidence.engine.layers, evidence.flow
-    after, before = set[int](), set[int]()  # The layers after, and before, a GEMM or convolution.
+    odd = {}
+    for layer in evidence.unclaimed():
+        if layer.kind in GEMMS_AND_CONVOLUTIONS and (multiple := ALIGNMENT.get(layer.precision)):
+            # A width under the multiple is a picture's, a mask's or a box's.
+            sizes = [
+                n if n and n > multiple and n % multiple else 0 for n in _sizes(evidence, layer)
+            ]
+            if any(sizes) and "attention" not in evidence.names[layer.index].operations:
+                odd[layer.index] = sizes
+    sides = _inner_sides(evidence.flow) if odd else ()
+    free = {
+        index: [n for n, inner in zip(sizes, sides, strict=True) if n and index in inner]
+        for index, sizes in odd.items()
+    }
+    return {index: sizes for index, sizes in free.items() if sizes}
+
+
+def _inner_sides(flow: Dataflow) -> tuple[set[int], ...]:
+    """The layers after a GEMM or convolution, and those before one."""
+    layers, after, before = flow.engine.layers, set[int](), set[int]()
     for reached, step, order in (
         (after, flow.consumers, layers),
         (before, flow.producers, layers[::-1]),
@@ -135,17 +154,7 @@ def _odd_sizes(evidence: Evidence) -> dict[int, list[int]]:
         for layer in order:
             if layer.kind in GEMMS_AND_CONVOLUTIONS or layer.index in reached:
                 reached.update(step(layer.index))
-    odd = {}
-    for layer in evidence.unclaimed():
-        multiple = ALIGNMENT.get(layer.precision)
-        is_attention = "attention" in evidence.names[layer.index].operations
-        if multiple and layer.kind in GEMMS_AND_CONVOLUTIONS and not is_attention:
-            sides = zip(_sizes(evidence, layer), (after, before), strict=True)
-            # A width under the multiple is a picture's, a mask's or a box's.
-            free = [n for n, inner in sides if n and n > multiple and layer.index in inner]
-            if sizes := [n for n in free if n % multiple]:
-                odd[layer.index] = sizes
-    return odd
+    return after, before
 
 
 def _sizes(evidence: Evidence, layer: Layer) -> tuple[int | None, int | None]:
@@ -158,8 +167,8 @@ def _sizes(evidence: Evidence, layer: Layer) -> tuple[int | None, int | None]:
     if node and node.operator == "Conv" and weights and node.attributes.get("group", 1) == 1:
         return weights[1], weights[0]
     if layer.kind is LayerKind.GEMM:
-        work = evidence.analysis.work[layer.index]
-        return work.k, work.n
+        gemm = evidence.analysis.work.gemm(layer.index)
+        return (gemm.k, gemm.n) if gemm else (None, None)
     read, written = (uses[0].shape if uses else None for uses in (layer.inputs, layer.outputs))
     return (
         (read[1], written[1]) if read and written and len(read) > 3 < len(written) else (None, None)

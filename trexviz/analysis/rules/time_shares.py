@@ -55,7 +55,8 @@ def dominant_layer(evidence: Evidence, *, least: float = 0.10) -> Iterator[Draft
         yield _regions(evidence, regions)
     busy = sum(1 for layer in evidence.engine.layers if layer.time_ms)
     bar = max(least, min(2 / busy, 0.5)) if busy > 1 else 1
-    if slow := costliest(e for e in evidence.unclaimed() if (evidence.share([e]) or 0) > bar):
+    share = evidence.engine.share
+    if slow := costliest(e for e in evidence.unclaimed() if (share(e.time_ms) or 0) > bar):
         message = " ".join(_why_costly(evidence, layer) for layer in slow)
         title = f"{count(len(slow), 'layer takes', 'layers take')} much of the time"
         yield observation(slow, title, message)

@@ -1,7 +1,6 @@
 """Rules on work that need not be done, or that this engine does faster elsewhere."""
 
 from collections.abc import Hashable, Iterator
-from statistics import median_low
 
 from trexviz.analysis.graph.dataflow import Role
 from trexviz.analysis.graph.layer_names import mention, mention_some
@@ -78,13 +77,14 @@ def slow_beside_peers(evidence: Evidence, *, ratio: float = 1.25) -> Iterator[Dr
             peers.setdefault(size, []).append(layer)
     cases = []
     for layers in (each for each in peers.values() if len(each) > 2):
-        usual = median_low(each.time_ms or 0 for each in layers)
+        usual = costliest(layers)[len(layers) // 2].time_ms or 0  # The median.
         slow = [e for e in layers if (e.time_ms or 0) > max(ratio * usual, usual + LAUNCH_MS)]
         cases.append(((evidence.time_of(slow) or 0) - usual * len(slow), usual, slow, layers))
     excess, usual, slow, layers = max(cases, key=lambda case: case[0], default=(0, 0, [], []))
     if (evidence.engine.share(excess) or 0) < MIN_SHARE:
         return
-    rest, time_text = [each for each in layers if each not in slow], evidence.engine.time_text
+    rest = evidence.at(sorted({each.index for each in layers} - {each.index for each in slow}))
+    time_text = evidence.engine.time_text
     mean = (evidence.time_of(slow) or 0) / len(slow)
     message = (
         f"{evidence.kinds(slow)} {'takes' if len(slow) == 1 else 'take'} {time_text(mean)}, as "
@@ -98,9 +98,9 @@ def slow_beside_peers(evidence: Evidence, *, ratio: float = 1.25) -> Iterator[Dr
 
 def _size(evidence: Evidence, layer: Layer) -> Hashable:
     """Three GEMMs in a batch are the size of one that is three times as wide."""
-    work = evidence.analysis.work[layer.index]
+    gemm = evidence.analysis.work.gemm(layer.index)
     types = layer.precision, *(use.precision for use in layer.outputs[:1])
-    return work.k and (layer.kind, types, layer.convolution, work.multiply_adds, work.k)
+    return gemm and (layer.kind, types, layer.convolution, gemm.multiply_adds, gemm.k)
 
 
 def _difference(evidence: Evidence, slow: Layer, usual: Layer) -> str:

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from trexviz.analysis.graph.dataflow import Dataflow
 from trexviz.analysis.graph.scopes import Scope, common_scope, layer_scope, node_scope
-from trexviz.analysis.source.fit import Difference, differences
-from trexviz.analysis.source.matching import Match, match_layers
 from trexviz.analysis.source.placing import place_by_neighbours, scopes_between
 from trexviz.model.network import CONTROL_FLOW, CodeLine, Network, Node
 from trexviz.model.tensor import TensorUse
-from trexviz.support.formatting import count, listing, quoted
+from trexviz.support.formatting import listing
 from trexviz.trt.names import region_ends
+
+if TYPE_CHECKING:
+    from trexviz.analysis.source.matching import Match
 
 _MOVES = frozenset(
     (
@@ -24,13 +26,13 @@ _MOVES = frozenset(
 _HEAVY_WORDS = ("Norm", "Softmax", "Reduce", "Pool", "Resize", "Pad", "Attention", "LSTM", "GRU")
 
 
-@dataclass(frozen=True)
 class Source:
     """With no model, or a wrong one, no layer has nodes or code, and scopes come from names."""
 
-    flow: Dataflow
-    match: Match | None = None
-    notes: tuple[str, ...] = ()
+    def __init__(
+        self, flow: Dataflow, match: "Match | None" = None, notes: tuple[str, ...] = ()
+    ) -> None:
+        self.flow, self.match, self.notes = flow, match, notes
 
     @property
     def network(self) -> Network | None:
@@ -153,41 +155,6 @@ class Source:
         }
         named = {index for index in everyone if self.nodes(index)}
         return place_by_neighbours(self.flow, lost, placed if is_traced else named)
-
-
-def join_source(flow: Dataflow) -> Source:
-    """Join the model that fits the engine best, of those that came with it."""
-    engine = flow.engine
-    matches = [match_layers(engine.layers, each) for each in engine.networks if engine.layers]
-    tried = [(match, differences(flow, match)) for match in matches]
-    fitting = [each for each in tried if not any(x.rules_out for x in each[1])]
-    best, doubts = min(fitting, key=_misfit, default=(None, []))
-    notes = [_refusal(match, found) for match, found in tried if any(x.rules_out for x in found)]
-    if best and doubts:
-        notes.append(
-            f"{best.network.file} fits this engine only in part: "
-            f"{'; '.join(each.text for each in doubts)}. What matches is joined. "
-            "If the model was edited after the build, pass the one that was built."
-        )
-    if best and best.ambiguous:
-        names = listing([quoted(name, 40) for name in sorted(best.ambiguous)], 2)
-        notes.append(f"Several nodes of {best.network.file} are named {names}; none is joined.")
-    if best and fitting[1:]:
-        notes.append(
-            f"{count(len(fitting), 'model')} fit this engine; {best.network.file} is used."
-        )
-    return Source(flow, best, tuple(notes))
-
-
-def _misfit(tried: tuple[Match, list[Difference]]) -> tuple[int, int]:
-    return len(tried[0].missing), len(tried[1])
-
-
-def _refusal(match: Match, found: Sequence[Difference]) -> str:
-    reason = next(each.text for each in found if each.rules_out)
-    is_known = match.found or match.missing
-    verdict = "is not this engine's model, so it is not joined" if is_known else "cannot be joined"
-    return f"{match.network.file} {verdict}: {reason}."
 
 
 def _lightness(node: Node) -> int:

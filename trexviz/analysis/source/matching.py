@@ -9,14 +9,15 @@ from functools import cached_property
 from trexviz.analysis.graph.layer_names import model_nodes
 from trexviz.model.layer import Layer
 from trexviz.model.network import Network, Node
+from trexviz.support.patterns import regex
 from trexviz.trt.names import region_ends, split_name
 
 # The parser writes a node of a function as "inner | call (Function) | outer call (Function)".
 _CALL_SEPARATOR = " | "
-_CONTROL_PREFIX = re.compile(r"^\$\$myelin\$\$.*\^")
+_CONTROL_PREFIX = regex(r"^\$\$myelin\$\$.*\^")
 # What TensorRT adds where it makes several layers of one node.
-_PART_SUFFIX = re.compile(r"(_clone_\d+|_(de)?quantize_scale_node|_\d+)$")
-_NO_NODE = re.compile(r"\(Unnamed |ONNXTRT_|\[\w+|.*(\^|__mye\d| copy$)", re.S)
+_PART_SUFFIX = regex(r"(_clone_\d+|_(de)?quantize_scale_node|_\d+)$")
+_NO_NODE = regex(r"\(Unnamed |ONNXTRT_|\[\w+|.*(\^|__mye\d| copy$)", re.S)
 
 
 @dataclass(frozen=True)

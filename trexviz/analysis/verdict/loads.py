@@ -55,8 +55,8 @@ def split_load(analysis: Analysis) -> Loads:
 
     def size(load: Load) -> tuple[float, int, int]:
         layers = loads[load]
-        weights = sum(analysis.work[each.index].weight_bytes or 0 for each in layers)
-        reading = _OPS_PER_BYTE * weights if load is Load.THIN_GEMMS else 0
+        thin = layers if load is Load.THIN_GEMMS else ()
+        reading = _OPS_PER_BYTE * sum(analysis.work[each.index].weight_bytes or 0 for each in thin)
         return time_of(layers), max(2 * multiply_adds(analysis, layers), reading), len(layers)
 
     return {load: loads[load] for load in sorted(loads, key=size, reverse=True)}
@@ -73,9 +73,9 @@ def multiply_adds(analysis: Analysis, layers: Sequence[Layer]) -> int:
 
 
 def _load(analysis: Analysis, layer: Layer) -> Load:
-    main, rows = analysis.names[layer.index].main, analysis.work[layer.index].m
+    main = analysis.names[layer.index].main
     load = _OF_KIND.get(layer.kind) or _OF_OPERATION.get(main or "")
-    if load is Load.GEMMS and rows and rows <= _FEW_ROWS:
+    if load is Load.GEMMS and (gemm := analysis.work.gemm(layer.index)) and gemm.m <= _FEW_ROWS:
         return Load.THIN_GEMMS
     if (
         load in MATH_LOADS

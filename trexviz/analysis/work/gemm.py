@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
 from trexviz.model.layer import MATH_KINDS, Convolution, Extents, Layer, LayerKind
-from trexviz.model.tensor import TensorUse
+from trexviz.model.tensor import Shape, TensorUse
 from trexviz.trt.tactics import ungrouped_filter_size
 
 _MOST_OPERANDS = 16  # Far more than a real GEMM has. It bounds the search for a pair that fits.
@@ -33,11 +34,11 @@ def find_gemm(
     """The GEMM that a layer computes, or None where its shapes do not show it."""
     if layer.kind not in MATH_KINDS or not layer.outputs:
         return None
-    operands = [_extents(use) for use in activations]
-    result = _extents(layer.outputs[0])
+    operands = tuple([_extents(use.shape) for use in activations])
+    result = _extents(layer.outputs[0].shape)
     if not operands or not all(operands) or not result:
         return None
-    filters = [extents for use in weights[:_MOST_OPERANDS] if (extents := _extents(use))]
+    filters = tuple(filter(None, [_extents(use.shape) for use in weights[:_MOST_OPERANDS]]))
     if layer.kind is LayerKind.ATTENTION:
         found = _attention(operands, result)
     elif layer.kind is LayerKind.GEMM:
@@ -49,9 +50,10 @@ def find_gemm(
     return found if found and min(found.m, found.n, found.k) > 0 else None
 
 
-def _extents(use: TensorUse) -> Extents:
+@lru_cache(maxsize=4096)
+def _extents(shape: Shape | None) -> Extents:
     """Empty unless every dimension is known and above zero."""
-    return tuple(extent for extent in use.shape or () if extent) if use.elements else ()
+    return tuple(filter(None, shape)) if shape and all(shape) else ()
 
 
 def _from_parameters(
@@ -97,8 +99,9 @@ def _from_filter(
     return Gemm(math.prod(result) // result[1], result[1], math.prod(weights[1:]))
 
 
+@lru_cache(maxsize=4096)  # A model's blocks repeat.
 def _from_operands(
-    operands: Sequence[Extents], filters: Sequence[Extents], result: Extents
+    operands: tuple[Extents, ...], filters: tuple[Extents, ...], result: Extents
 ) -> Gemm | None:
     if len(result) < 2:
         return None

@@ -1,7 +1,6 @@
 """What layers could gain. Every rate comes from the engine's own profile, and none is fitted."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,12 +25,11 @@ class Estimate(NamedTuple):
     basis: str  # Completes "if …".
 
 
-@dataclass(frozen=True)
 class Headroom:
     """Each estimate is None where the files hold no evidence for it."""
 
-    engine: Engine
-    work: WorkByLayer
+    def __init__(self, engine: Engine, work: WorkByLayer) -> None:
+        self.engine, self.work = engine, work
 
     def fastest_like(self, layer: Layer) -> Layer | None:
         """The layer of the same kind and precision that does the most operations a second."""

@@ -120,6 +120,8 @@ def _of_record(layer: Layer, named: Ids) -> Ids:
 
 
 def _with_epilogue(layer: Layer, own: str, named: Ids) -> Ids:
+    if named == (own,):
+        return named
     # A fully connected layer can run as a convolution, and a 1×1 convolution as a GEMM.
     modelled = _at_least(Rank.MATH, named)
     main = modelled[0] if len(modelled) == 1 and modelled[0] != "attention" else own
@@ -139,7 +141,7 @@ def _of_kernel(flow: Dataflow, layer: Layer, named: Ids) -> Ids:
         spelled = spell(layer.steps)
         begun = (finished_by(spell(each.steps), spelled) for each in layers_before(flow, layer)[:8])
         ids = (*filter(None, begun), *ids)
-    casts = "".join(step[:3] for step in layer.steps)
+    casts = _abbreviated(layer.steps)
     if "CasMul" in casts and (_reads_quantized(layer) or "dequantize" in named):
         ids = ("dequantize", *ids) if _reads_quantized(layer) else (*ids, "dequantize")
     if "MulCas" in casts and _writes_quantized(layer):  # To FP8 there is no rounding step.
@@ -150,6 +152,11 @@ def _of_kernel(flow: Dataflow, layer: Layer, named: Ids) -> Ids:
 
 
 @lru_cache(maxsize=4096)  # A model's blocks repeat.
+def _abbreviated(steps: Ids) -> str:
+    return "".join(step[:3] for step in steps)
+
+
+@lru_cache(maxsize=4096)
 def _of_steps(steps: Ids, named: Ids) -> Ids:
     spelled = spell(steps)
     ids = operations_in(spelled)
@@ -216,4 +223,4 @@ def _writes_quantized(layer: Layer) -> bool:
 
 
 def _at_least(rank: Rank, ids: Sequence[str]) -> Ids:
-    return tuple(id for id in ids if OPERATIONS[id].rank >= rank)
+    return tuple([id for id in ids if OPERATIONS[id].rank >= rank])

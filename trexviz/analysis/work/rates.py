@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from trexviz.analysis.graph.dataflow import Dataflow, Role
 from trexviz.analysis.source.join import Source
-from trexviz.analysis.work.gemm import find_gemm
+from trexviz.analysis.work.gemm import Gemm, find_gemm
 from trexviz.analysis.work.model_gemms import model_gemms
+from trexviz.model.engine import Engine
 from trexviz.model.layer import IDLE, Layer, LayerKind
 from trexviz.model.tensor import TensorUse, total_bytes
 
 # Operations for each byte. Tensor Core GPUs do 100 to 300, so below this any waits for memory.
 LOW_INTENSITY = 10
+
+_Uses = list[TensorUse]
 
 
 class Work(NamedTuple):
@@ -35,17 +38,25 @@ class WorkByLayer:
     """Each layer's work, by index. It is found on use, since most rules ask for a few layers'."""
 
     def __init__(self, flow: Dataflow, source: Source) -> None:
-        self._layers = flow.engine.layers
-        self._find = cache(lambda index: _work(flow, source, flow.engine.layers[index]))
+        self._layers = layers = flow.engine.layers
+        peak = flow.engine.facts.device.peak_bytes_per_second
+        inputs = cache(lambda at: split_inputs(flow, layers[at]))
+        self._gemms = gemms = cache(lambda at: _gemms(flow.engine, source, layers[at], *inputs(at)))
+        self._find = cache(lambda at: _work(flow.engine, layers[at], *inputs(at), gemms(at), peak))
 
     def __getitem__(self, index: int) -> Work:
         return self._find(index)
+
+    def gemm(self, index: int) -> Gemm | None:
+        """A layer's one GEMM, for those who need none of its rates."""
+        gemms = self._gemms(index)
+        return gemms[0] if len(gemms) == 1 else None
 
     def __iter__(self) -> Iterator[Work]:
         return (self[layer.index] for layer in self._layers)
 
 
-def split_inputs(flow: Dataflow, layer: Layer) -> tuple[list[TensorUse], list[TensorUse]]:
+def split_inputs(flow: Dataflow, layer: Layer) -> tuple[_Uses, _Uses]:
     """A layer's distinct activations and weights. Some versions list weights as inputs."""
     layers = flow.engine.layers
     fixed = {
@@ -56,29 +67,41 @@ def split_inputs(flow: Dataflow, layer: Layer) -> tuple[list[TensorUse], list[Te
     }
     uses = [*layer.inputs, *layer.constants]
     # Attention's Q and V are often two views of one buffer, which look the same in the file.
-    if layer.kind is not LayerKind.ATTENTION:
+    if len(uses) > 1 and layer.kind is not LayerKind.ATTENTION:
         uses = list(dict.fromkeys(uses))
+    if not fixed:
+        return uses, []
     return [u for u in uses if u.name not in fixed], [u for u in uses if u.name in fixed]
 
 
-def _work(flow: Dataflow, source: Source, layer: Layer) -> Work:
-    activations, weights = split_inputs(flow, layer)
-    sizes = [*layer.parameter_bytes, *(use.padded_bytes for use in weights)]
+def _gemms(
+    engine: Engine, source: Source, layer: Layer, activations: _Uses, weights: _Uses
+) -> list[Gemm]:
+    gemm = find_gemm(layer, activations, weights)
+    if gemm and (not gemm.inferred or layer.kind is LayerKind.ATTENTION):
+        return [gemm]
+    return model_gemms(engine, source, layer) or ([gemm] if gemm else [])
+
+
+def _work(
+    engine: Engine,
+    layer: Layer,
+    activations: _Uses,
+    weights: _Uses,
+    gemms: list[Gemm],
+    peak: float | None,
+) -> Work:
+    sizes = [*layer.parameter_bytes, *[use.padded_bytes for use in weights]]
     weight_bytes = None if None in sizes else sum(filter(None, sizes)) or None
     if layer.kind in IDLE:
         return Work(weight_bytes)
     activation_bytes = total_bytes((*activations, *layer.outputs))
-    gemm = find_gemm(layer, activations, weights)
-    gemms = [gemm] if gemm else []
-    if not gemm or (gemm.inferred and layer.kind is not LayerKind.ATTENTION):
-        gemms = model_gemms(flow.engine, source, layer) or gemms
     traffic = None
     if activation_bytes and None not in sizes:
-        unlisted = sum(each.unlisted_weights for each in gemms) * (layer.precision.bits or 0) // 8
+        unlisted = sum([each.unlisted_weights for each in gemms]) * (layer.precision.bits or 0) // 8
         traffic = activation_bytes + (weight_bytes or unlisted)
-    seconds = (flow.engine.per_inference(layer.time_ms) or 0) / 1000
+    seconds = (engine.per_inference(layer.time_ms) or 0) / 1000
     rate = traffic / seconds if traffic and seconds > 1e-12 else None
-    peak = flow.engine.facts.device.peak_bytes_per_second
     peak_share = rate / peak if rate and peak else None
     if not gemms:
         return Work(weight_bytes, activation_bytes, bytes_per_second=rate, peak_share=peak_share)

@@ -1,12 +1,11 @@
 """EngineInspector's layer records, as TensorRT 8.2 to 11 write them."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 
 from trexviz.model.contents import LayerList
 from trexviz.model.engine import Binding
-from trexviz.model.layer import Layer
+from trexviz.model.layer import Layer, new_layer
 from trexviz.model.run import ShapeRange
 from trexviz.model.tensor import Shape, TensorUse, known_size
 from trexviz.readers import limits
@@ -21,6 +20,7 @@ from trexviz.readers.layers.parameters import (
 )
 from trexviz.readers.layers.tensor_format import parse_format, strided_layout
 from trexviz.support.errors import InputError
+from trexviz.support.patterns import regex
 from trexviz.trt.kernels import kernel_steps
 from trexviz.trt.names import MYELIN_SUFFIX
 
@@ -29,9 +29,11 @@ LAYER_KEYS = ("Layers", "layers", "LayerInfo")
 _FORMAT_KEYS = ("Format/Datatype", "Datatype", "DataType", "Format")
 _NUMBERS = frozenset((int, float))
 _NODE_PREFIX = "[ONNX Layer: "
-_NODE_END = re.compile(r"\]\w*$")  # A rewrite adds its name: __gemm_from_conv1x1.
+_NODE_END = regex(r"\]\w*$")  # A rewrite adds its name: __gemm_from_conv1x1.
 
 _Place = tuple[str, str, int]  # Of a tensor: its layer, its list, and its position there.
+# By name, a tensor's last entry and what it gave. Most tensors are read as they were written.
+KnownUses = dict[str, tuple[object, TensorUse]]
 
 
 def read_inspector(document: object, source: str) -> LayerList:
@@ -44,8 +46,9 @@ def read_inspector(document: object, source: str) -> LayerList:
     if not records:
         raise InputError(f'{source}: the "{key}" list is empty.', EXPORT_HINT)
     check_layer_count(len(records), source)
+    known: KnownUses = {}
     layers = tuple(
-        read_layer(record, index, f"{source}: {key}[{index}]")
+        read_layer(record, index, f"{source}: {key}[{index}]", known)
         for index, record in enumerate(records)
     )
     return LayerList(layers, read_bindings(container, source), _split_keys(container, layers))
@@ -67,7 +70,7 @@ def check_layer_count(layers: int, source: str) -> None:
         )
 
 
-def read_layer(record: object, index: int, where: str) -> Layer:
+def read_layer(record: object, index: int, where: str, known: KnownUses | None = None) -> Layer:
     """Read one record: an object, or a bare name."""
     if not isinstance(record, dict):
         record = {"Name": _name(record, where, "an object or a name")}
@@ -76,16 +79,17 @@ def read_layer(record: object, index: int, where: str) -> Layer:
     has_tensors = "Inputs" in record or "Outputs" in record
     if not isinstance(layer_type, str) and (layer_type is not None or has_tensors):
         raise wrong_type(f"{where}.LayerType", "text", layer_type)
+    known = {} if known is None else known
     steps = kernel_steps(name)
     region = MYELIN_SUFFIX.search(name[-60:])
-    return Layer(
+    return new_layer(
         index=index,
         name=name,
         type=layer_type,
         kind=layer_kind(name, layer_type, steps),
-        inputs=_uses(record, "Inputs", where),
-        outputs=_uses(record, "Outputs", where),
-        constants=_uses(record, "Constants", where),
+        inputs=_uses(record, "Inputs", where, known),
+        outputs=_uses(record, "Outputs", where, known),
+        constants=_uses(record, "Constants", where, known),
         tactic=_text(record, "TacticName"),
         tactic_value=_text(record, "TacticValue"),
         stream=_number(record, "StreamId"),
@@ -124,52 +128,52 @@ def _source_nodes(metadata: str) -> tuple[str, ...]:
     # People who use the API can set any text; it is kept whole.
     # A terminal swallows the separators, so a pasted dump has the nodes back to back.
     separated = metadata.replace("\x1e", "\x1f").replace(f"]{_NODE_PREFIX}", f"]\x1f{_NODE_PREFIX}")
-    pieces = filter(None, separated.split("\x1f"))
-    nodes = [
-        _NODE_END.sub("", piece[len(_NODE_PREFIX) :]) if piece.startswith(_NODE_PREFIX) else piece
-        for piece in pieces
-    ]
-    return tuple(dict.fromkeys(nodes))
+    return tuple(dict.fromkeys(map(_source_node, filter(None, separated.split("\x1f")))))
 
 
-def _uses(record: Mapping[str, object], key: str, where: str) -> tuple[TensorUse, ...]:
+def _source_node(piece: str) -> str:
+    name = piece.removeprefix(_NODE_PREFIX)
+    if name == piece:
+        return piece
+    return name[:-1] if name[-1:] == "]" else _NODE_END.sub("", name)
+
+
+def _uses(
+    record: Mapping[str, object], key: str, where: str, known: KnownUses
+) -> tuple[TensorUse, ...]:
     if key not in record:
         return ()
     entries = record[key]
     if not isinstance(entries, list):
         raise wrong_type(f"{where}.{key}", "a list", entries)
-    return tuple([_use(entry, (where, key, at)) for at, entry in enumerate(entries)])
+    uses: list[TensorUse] = []
+    for entry in entries:
+        uses.append(_use(entry, (where, key, len(uses)), known))
+    return tuple(uses)
 
 
-def _use(entry: object, place: _Place) -> TensorUse:
+def _use(entry: object, place: _Place, known: KnownUses) -> TensorUse:
     if not isinstance(entry, dict):
         raise wrong_type(_spelled(place), "an object", entry)
+    name = entry.get("Name")
+    if type(name) is not str:
+        name = _name(name, f"{_spelled(place)}.Name")
+    if name in known and known[name][0] == entry:
+        return known[name][1]
     parts = []
     for key in _FORMAT_KEYS:
         if key in entry:
             if not isinstance(entry[key], str):
                 raise wrong_type(f"{_spelled(place)}.{key}", "text", entry[key])
             parts.append(entry[key])
-    name = entry.get("Name")
-    if type(name) is not str:
-        name = _name(name, f"{_spelled(place)}.Name")
-    strides = entry.get("StrideOrder") or entry.get("Strides")
-    return _shared_use(
-        name,
-        _shape(entry.get("Dimensions"), place),
-        ", ".join(parts),
-        _whole_numbers(strides) if strides else None,
-    )
-
-
-@lru_cache(maxsize=256)  # A tensor is mostly read soon after it is written, and as it was written.
-def _shared_use(
-    name: str, shape: Shape | None, raw_format: str, strides: tuple[int, ...] | None
-) -> TensorUse:
+    shape, raw_format = _shape(entry.get("Dimensions"), place), ", ".join(parts)
     precision, layout = parse_format(raw_format)
-    if shape and strides:
-        layout = strided_layout(layout, shape, strides)
-    return TensorUse(name, shape, precision, layout, raw_format)
+    strides = entry.get("StrideOrder") or entry.get("Strides")
+    if shape and strides and (steps := _whole_numbers(strides)):
+        layout = strided_layout(layout, shape, steps)
+    use = TensorUse(name, shape, precision, layout, raw_format)
+    known[name] = entry, use
+    return use
 
 
 def _whole_numbers(values: object) -> tuple[int, ...] | None:

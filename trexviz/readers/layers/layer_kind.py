@@ -1,15 +1,15 @@
 """From TensorRT's layer types and kernel names to one plain kind."""
 
-import re
 from functools import lru_cache
 
 from trexviz.model.layer import LayerKind
+from trexviz.support.patterns import regex
 from trexviz.trt.kernels import ATTENTION_NAME, only_moves
 from trexviz.trt.names import COPY_NODE_PREFIX, DLA_COPY_SUFFIXES, OLD_COPY_SUFFIX
 
 # The first pattern that matches the lower-cased LayerType wins. New types follow old spellings.
 _TYPE_PATTERNS = tuple(
-    (re.compile(pattern), kind)
+    (regex(pattern), kind)
     for pattern, kind in (
         (r"reformat", LayerKind.REFORMAT),
         (r"^noop$", LayerKind.NO_OP),
@@ -45,9 +45,14 @@ def layer_kind(name: str, layer_type: str | None, steps: tuple[str, ...]) -> Lay
         return kind
     if ATTENTION_NAME.match(name):
         return LayerKind.ATTENTION
+    return _kind_of_steps(steps) or kind
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_steps(steps: tuple[str, ...]) -> LayerKind | None:
     if only_moves(steps):
         return LayerKind.MOVE
-    return next((_STEP_KINDS[step] for step in steps if step in _STEP_KINDS), kind)
+    return next((_STEP_KINDS[step] for step in steps if step in _STEP_KINDS), None)
 
 
 @lru_cache(maxsize=512)

@@ -6,7 +6,6 @@ Nothing in it is quoted and names hold commas and brackets, so it is cut at the 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 from trexviz.model.contents import Contents, LayerList
@@ -15,28 +14,29 @@ from trexviz.readers.layers.inspector import check_layer_count, read_bindings, r
 from trexviz.readers.pastes import STAMP
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import count
+from trexviz.support.patterns import regex
 from trexviz.trt.names import PROFILE_TAG
 
-_KEY = re.compile(r", ([A-Za-z][A-Za-z0-9]{0,60}):(?: |$)")
-_TENSOR_KEY = re.compile(
+_KEY = regex(r", ([A-Za-z][A-Za-z0-9]{0,60}):(?: |$)")
+_TENSOR_KEY = regex(
     r", (Location|Dimensions|Strides|StrideOrder|Format/Datatype|Datatype|DataType|Format|IOMode): "
 )
-_TENSOR_LIST_START = re.compile(r", (Inputs|Constants|Outputs): \[ ?")
-_TENSOR_LIST_END = re.compile(r"\} ?\](?=, [A-Za-z]+:|$)")
-_PROFILE_SHAPE = re.compile(r"(\w{3}Shape): (\[[\d, ]*\])")
-_BARE_NAME = re.compile(r"[\w/][\w/.:-]*")
-_NEXT_TENSOR = re.compile(r" ?\}, ?\{ Name: ")
-_LOG_LINE = re.compile(rf"(?:{STAMP})?(?:\[TRT\] )?\[([VIWEF])\]|&&&& ")
+_TENSOR_LIST_START = regex(r", (Inputs|Constants|Outputs): \[ ?")
+_TENSOR_LIST_END = regex(r"\} ?\](?=, [A-Za-z]+:|$)")
+_PROFILE_SHAPE = regex(r"(\w{3}Shape): (\[[\d, ]*\])")
+_BARE_NAME = regex(r"[\w/][\w/.:-]*")
+_NEXT_TENSOR = regex(r" ?\}, ?\{ Name: ")
+_LOG_LINE = regex(rf"(?:{STAMP})?(?:\[TRT\] )?\[([VIWEF])\]|&&&& ")
 
 
-@dataclass
 class _Dump:
-    heading: str | None = None  # The line as it stands.
-    records: list[object] = field(default_factory=list)
-    unread: list[InputError] = field(default_factory=list)
-    # The other lines before and after "Bindings:", which other programs may have written.
-    names: list[str] = field(default_factory=list)
-    trailer: list[str] | None = None
+    def __init__(self, heading: str | None = None) -> None:
+        self.heading = heading  # The line as it stands.
+        self.records: list[object] = []
+        self.unread: list[InputError] = []
+        # The other lines before and after "Bindings:", which other programs may have written.
+        self.names: list[str] = []
+        self.trailer: list[str] | None = None
 
 
 def read_oneline(file: InputFile) -> Contents | None:

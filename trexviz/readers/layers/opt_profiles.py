@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from trexviz.model.engine import Binding
 from trexviz.model.layer import Layer
+from trexviz.model.tensor import TensorUse
 from trexviz.trt.names import PROFILE_TAG
 
 
@@ -41,7 +42,8 @@ def bindings_of(
 
 
 def _tag(layer: Layer) -> int:
-    for name in (layer.name, *(use.name for use in (*layer.outputs, *layer.inputs))):
-        if "[profile " in name and (found := PROFILE_TAG.search(name)):
+    named: tuple[Layer | TensorUse, ...] = (layer, *layer.outputs, *layer.inputs)
+    for each in named:
+        if "[profile " in each.name and (found := PROFILE_TAG.search(each.name)):
             return int(found[1])
     return 0

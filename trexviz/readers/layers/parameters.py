@@ -1,14 +1,14 @@
 """The parameters in a layer's record. Any of them may be missing or of the wrong type."""
 
-import re
 from collections.abc import Mapping
 
 from trexviz.model.layer import Convolution, Extents
 from trexviz.readers.layers.tensor_format import parse_format
+from trexviz.support.patterns import regex
 
 Record = Mapping[str, object]
 
-_POINTWISE_CALL = re.compile(r"pwgen::i?(\w{1,40})\(")
+_POINTWISE_CALL = regex(r"pwgen::i?(\w{1,40})\(")
 _PAD_MODES = {"FILL": "constant", "CLAMP": "replicate", "REFLECT": "reflect", "WRAP": "wrap"}
 
 
@@ -34,7 +34,7 @@ def read_parameter_bytes(record: Record) -> tuple[int | None, ...]:
     """Weights, biases and scales are all written as ``{"Type": "Half", "Count": 64}``."""
     sizes = []
     for value in record.values():
-        if isinstance(value, dict) and (elements := _count(value)):
+        if type(value) is dict and (elements := _count(value)):
             bits = parse_format(str(value.get("Type"))[:40])[0].bits
             sizes.append((elements * bits + 7) // 8 if bits else None)
     return tuple(sizes)
@@ -44,7 +44,8 @@ def read_functions(record: Record) -> tuple[str, ...]:
     """What an element-wise layer names, or a pointwise one calls in its generated statements."""
     if isinstance(operation := record.get("ElementWiseOperation"), str):
         return (operation,)
-    return tuple(_POINTWISE_CALL.findall(str(record.get("Operations", ""))))
+    statements = record.get("Operations")
+    return tuple(_POINTWISE_CALL.findall(str(statements))) if statements else ()
 
 
 def read_pad_mode(record: Record) -> str | None:

@@ -3,7 +3,6 @@
 It gives each layer's type, tactic and tensors. The strides in the lines before it give the layouts.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,23 +11,24 @@ from trexviz.model.contents import LayerList
 from trexviz.model.engine import Binding
 from trexviz.model.layer import Layer
 from trexviz.model.tensor import Layout, TensorUse
-from trexviz.readers.layers.inspector import check_layer_count, read_layer
+from trexviz.readers.layers.inspector import KnownUses, check_layer_count, read_layer
 from trexviz.readers.logs.builder import added_reformats
 from trexviz.readers.logs.strides import read_formats, vector_format
 from trexviz.support.formatting import count, quoted
+from trexviz.support.patterns import regex
 
 HEADING = "Engine Layer Information:"
-LAYER = re.compile(r"\bLayer\((\w{1,60})\): ")
+LAYER = regex(r"\bLayer\((\w{1,60})\): ")
 
-_TACTIC = re.compile(r", Tactic: (-?\w{1,24}),(?: |$)")
+_TACTIC = regex(r", Tactic: (-?\w{1,24}),(?: |$)")
 # Up to 8.4 a tensor is name[Half(1,3)]; later it is name (Half[1,3]). What follows it says
 # whether more inputs or the outputs come next.
-_TENSOR_END = re.compile(
+_TENSOR_END = regex(
     r"(?:\[(\w{1,12})\(([-\d,:]{0,400})\)\]| \((\w{1,12})\[([-\d,:]{0,400})\]\))(, | -> ?|$)"
 )
-_EXTENT = re.compile(r"(-?\d{1,18})(?::(\d{1,4}))?")
-_BINDING = re.compile(r"(?:Created )?([Ii]n|[Oo]ut)put binding for (.+?) (?:with dim|is dynamic)")
-_MODEL_IO = re.compile(r"Adding network (in)put: (.+) with dtype|Marking .+ as (out)put: (.+)")
+_EXTENT = regex(r"(-?\d{1,18})(?::(\d{1,4}))?")
+_BINDING = regex(r"(?:Created )?([Ii]n|[Oo]ut)put binding for (.+?) (?:with dim|is dynamic)")
+_MODEL_IO = regex(r"Adding network (in)put: (.+) with dtype|Marking .+ as (out)put: (.+)")
 
 _NO_VECTOR = Layout(f"1{UNORDERED}")  # It rules trials out, and is too little to show.
 
@@ -44,10 +44,11 @@ def read_layer_list(
     check_layer_count(len(lines), source)
     layers: list[Layer] = []
     layouts: dict[str, Layout] = {}
+    known: KnownUses = {}
     unread = []
     for opening, text in lines:
         if record := _record(opening[1], text[opening.end() :], layouts):
-            layers.append(read_layer(record, len(layers), f"{source}: layer {len(layers)}"))
+            layers.append(read_layer(record, len(layers), f"{source}: layer {len(layers)}", known))
         else:
             unread.append(text[opening.end() :])
     notes = []

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from trexviz.model.contents import Contents, LayerList, TimeTable
@@ -25,7 +24,7 @@ def with_regions_reconciled(parts: Sequence[Contents]) -> Sequence[Contents]:
 
     finer = [x for x in parts if x.layers and lists_kernels(each.name for each in x.layers.layers)]
     if any(part.layers and part.layers.detailed for part in finer):
-        return [replace(part, layers=None) if part is log else part for part in parts]
+        return [part._replace(layers=None) if part is log else part for part in parts]
     reconciled = []
     for part in parts:
         times, notes = part.times, part.notes
@@ -36,14 +35,14 @@ def with_regions_reconciled(parts: Sequence[Contents]) -> Sequence[Contents]:
                     f"The graph in {log.source} was left out: it shows each Myelin region as one "
                     f"layer, and {part.source} times the kernels inside them."
                 )
-                without = replace(log, layers=None, notes=(*log.notes, note))
+                without = log._replace(layers=None, notes=(*log.notes, note))
                 return [without if each is log else each for each in parts]
             notes += (
                 f"{log.source} shows each Myelin region as one layer, so the times of a region's "
                 f"kernels in {part.source} are summed.",
             )
         layers = None if any(part is each for each in finer) else part.layers
-        reconciled.append(replace(part, layers=layers, times=times, notes=notes))
+        reconciled.append(part._replace(layers=layers, times=times, notes=notes))
     return reconciled
 
 

@@ -1,12 +1,11 @@
 """The files that ONNX Runtime's TensorRT provider keeps in its engine cache."""
 
-import re
-
 from trexviz.model.ort_cache import CacheName, DimensionRange
 from trexviz.readers.input_file import InputFile
+from trexviz.support.patterns import regex
 
 # A graph's name can hold anything, so the fields are told apart from the right.
-_NAME = re.compile(
+_NAME = regex(
     r"(?:TensorrtExecutionProvider_TRTKernel_(?:sub)?graph_)?(?P<model>.*?)_(?P<hash>\d{10,20})"
     r"_(?P<subgraph>\d{1,5})(?:_\d{1,5})?(?P<precisions>(?:_fp16)?(?:_bf16)?(?:_int8)?)"
     r"(?:_dlacore(?P<dla>\d{1,3}))?(?:_sm(?P<architecture>\d{2,3}\+?))?"
@@ -34,7 +33,7 @@ def parse_cache_name(name: str) -> CacheName | None:
     )
 
 
-def read_shape_ranges(file: InputFile) -> tuple[DimensionRange, ...] | None:
+def read_shape_ranges(file: InputFile) -> list[DimensionRange] | None:
     """Read a ``.profile``, which holds shapes and no times. Return None if it is not one."""
     try:
         vectors = _flexbuffers_map(file.head)
@@ -44,7 +43,7 @@ def read_shape_ranges(file: InputFile) -> tuple[DimensionRange, ...] | None:
     for size in (4, 3):
         ranges = [_ranges(name, numbers, size) for name, numbers in vectors.items()]
         if None not in ranges:
-            return tuple(each for found in ranges for each in found or ())
+            return [each for found in ranges for each in found or ()]
     return None
 
 

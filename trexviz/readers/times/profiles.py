@@ -1,6 +1,5 @@
 """Per-layer times: trtexec's profile, IProfiler dumps and Torch-TensorRT's traces."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,14 +7,15 @@ from typing import Any
 from trexviz.model.contents import TimeTable
 from trexviz.model.engine import TimeRow
 from trexviz.model.layer import Timing
-from trexviz.model.stats import Stats
+from trexviz.model.stats import mean_and_median
 from trexviz.readers.json_values import number, wrong_type
 from trexviz.readers.layers.inspector import check_layer_count
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import quoted
+from trexviz.support.patterns import regex
 
 # What only TensorRT puts in a layer's name.
-_LAYER_NAME = re.compile(r" \+ |Reformatting CopyNode|_myl|PWN\(|\{ForeignNode|\(Unnamed Layer")
+_LAYER_NAME = regex(r" \+ |Reformatting CopyNode|_myl|PWN\(|\{ForeignNode|\(Unnamed Layer")
 
 
 def read_profile(records: Sequence[Any], source: str) -> TimeTable:
@@ -108,8 +108,8 @@ def _samples(value: object) -> list[object]:
 
 
 def _row(name: str, samples: Sequence[float]) -> TimeRow:
-    stats = Stats.of(samples)
-    return TimeRow(name, Timing(stats.mean_ms, stats.median_ms if len(samples) > 1 else None))
+    mean, median = mean_and_median(samples)
+    return TimeRow(name, Timing(mean, median if len(samples) > 1 else None))
 
 
 def _time(value: object, where: str) -> float:

@@ -1,7 +1,5 @@
 """The whole graph as JSON, for scripts."""
 
-from dataclasses import asdict
-
 from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.graph.dataflow import Edge
 from trexviz.model.engine import TimeSource
@@ -78,7 +76,7 @@ def _profile(times: TimeSource) -> Json:
 def _facts(facts: BuildFacts) -> Json:
     return {
         "tensorrt_version": facts.tensorrt_version,
-        "device": asdict(facts.device),
+        "device": facts.device._asdict(),
         "gpu_compute": _stats(facts.gpu_compute),
         "latency": _stats(facts.latency),
         "enqueue": _stats(facts.enqueue),
@@ -89,4 +87,4 @@ def _facts(facts: BuildFacts) -> Json:
 def _stats(stats: Stats | None) -> Json | None:
     if stats is None:
         return None
-    return {**asdict(stats), "percentiles": {f"{rank:g}": ms for rank, ms in stats.percentiles}}
+    return {**stats._asdict(), "percentiles": {f"{rank:g}": ms for rank, ms in stats.percentiles}}

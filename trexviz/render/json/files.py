@@ -1,7 +1,6 @@
 """The JSON of ``trexviz info``."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 
 from trexviz.analysis.plans.compatibility import Fit
 from trexviz.analysis.plans.ort_cache import CachedModel, cache_remarks, cached_models
@@ -32,13 +31,13 @@ def _file(file: FileInfo, fit: Fit | None) -> Json:
     if file.lookalike:
         record |= fields(file.lookalike, "description advice")
     if file.shape_ranges is not None:
-        record["shape_ranges"] = [asdict(each) for each in file.shape_ranges]
+        record["shape_ranges"] = [each._asdict() for each in file.shape_ranges]
     if contents := file.contents:
         record["layers"] = len(contents.layers.layers) if contents.layers else None
         record["profile_rows"] = len(contents.times.rows) if contents.times else None
         record["runs"] = [_run(run) for run in contents.facts.runs] if contents.facts else []
     if fit:
-        checks = [asdict(check) for check in fit.checks]
+        checks = [check._asdict() for check in fit.checks]
         record["against"] = {"target": fit.target.name, "outcome": fit.outcome, "checks": checks}
     return record
 
@@ -77,10 +76,10 @@ def _run(run: TrtexecRun) -> Json:
         **_origin(run),
         "latency_median_ms": run.latency.median_ms if run.latency else None,
         **fields(run, "throughput_qps options"),
-        "build_shapes": [asdict(each) for each in run.build_shapes],
+        "build_shapes": [each._asdict() for each in run.build_shapes],
         "input_shapes": run.input_shapes,
         "made_up_shapes": list(run.made_up_shapes),
-        **asdict(run.results),
+        **run.results._asdict(),
         **fields(run, "warnings failure"),
     }
 
@@ -91,7 +90,7 @@ def _model(model: CachedModel) -> Json:
             "path": engine.file.path,
             **fields(engine.name, "subgraph precisions architecture"),
             "tensorrt_version": origin_of(engine.file).tensorrt_version,
-            "shape_ranges": engine.ranges and [asdict(each) for each in engine.ranges],
+            "shape_ranges": engine.ranges and [each._asdict() for each in engine.ranges],
         }
         for engine in model.engines
     ]

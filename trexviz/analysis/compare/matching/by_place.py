@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.compare.matching.nodes import is_gemm, serial_of
 from trexviz.analysis.compare.matching.state import SIDES, Anchors, MatchState, buckets
@@ -15,8 +15,7 @@ _LARGEST_HOST = 32
 _SHORTEST_RUN = 5  # Of equal layers, to be more than chance where nothing else matches.
 
 
-@dataclass(frozen=True)
-class _Island:
+class _Island(NamedTuple):
     """Free layers that are joined to one another, and the groups around them."""
 
     members: list[int]

@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 
 from trexviz.model.layer import Layer, LayerKind
+from trexviz.support.patterns import regex
 from trexviz.trt.names import COPY_NODE_PREFIX, split_name, torch_path
 
 NUMBERED = "#"  # Marks a numbered name that has been checked against the other build.
 
-_UNNAMED = re.compile(r"\(Unnamed Layer\* (\d{1,9})\)(?: \[([\w ]+)\])?")
+_UNNAMED = regex(r"\(Unnamed Layer\* (\d{1,9})\)(?: \[([\w ]+)\])?")
 # Conv_84, Conv-1, conv2, /Conv_3, node_conv2d_1, onnx::Mul_4109 or 191: no scope, and a counter.
-_SERIAL = re.compile(r"(/|node_|onnx::|)((?:[A-Za-z]\w*?)??)(?:[_-]*(\d{1,9}))?")
-_WEIGHT = re.compile(r"(.+)[_/](?:weight|kernel)", re.S)
-_GEMM = re.compile(
+_SERIAL = regex(r"(/|node_|onnx::|)((?:[A-Za-z]\w*?)??)(?:[_-]*(\d{1,9}))?")
+_WEIGHT = regex(r"(.+)[_/](?:weight|kernel)", re.S)
+_GEMM = regex(
     r"(?:de|depthwise)?conv(?!er|.*(?:bias|bn|relu))|gemm|matmul|matrix_?multiply|linear|einsum"
     r"|fully_?connected|b?mm$|addmm(?:_\d+)?_mm$"
 )

@@ -1,7 +1,7 @@
 """A build without its copies and plumbing, which differ the most between builds."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.compare.matching.traits import Traits
@@ -15,8 +15,7 @@ Node = int | str  # A layer's index, or a label for an engine input or output.
 _MOST_INHERITED = 32
 
 
-@dataclass(frozen=True)
-class Skeleton:
+class Skeleton(NamedTuple):
     """For every layer, the nearest layers that compute, upstream and downstream."""
 
     layers: Sequence[Layer]

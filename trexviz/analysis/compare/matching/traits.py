@@ -1,9 +1,8 @@
 """What is known about a layer that can identify it in another build."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
 from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.compare.matching.nodes import (
@@ -17,6 +16,7 @@ from trexviz.analysis.graph.dataflow import Role
 from trexviz.model.engine import Engine
 from trexviz.model.layer import IDLE, MATH_KINDS, Convolution, Layer, LayerKind
 from trexviz.model.tensor import TensorUse, known_size
+from trexviz.support.patterns import regex
 
 
 class Family(Enum):
@@ -41,15 +41,14 @@ _PASSIVE = IDLE | {LayerKind.REFORMAT, LayerKind.MOVE}
 OPEN_KINDS = frozenset(
     (LayerKind.GENERATED, LayerKind.UNKNOWN, LayerKind.OTHER, LayerKind.PLUGIN, LayerKind.REGION)
 )
-_PLUMBING_NAME = re.compile(
+_PLUMBING_NAME = regex(
     r"dummy_shape_call|entry\^|(copied_)?(un)?squeeze_after_|reshape_(before|after)_|Forced Cast"
     r"|__mye\d+_0_myl\d+_0$"  # The shape call that opens a region.
 )
-_SERIAL_NUMBER = re.compile(r"_0x[0-9a-f]+|\d+")
+_SERIAL_NUMBER = regex(r"_0x[0-9a-f]+|\d+")
 
 
-@dataclass(frozen=True, slots=True)
-class Traits:
+class Traits(NamedTuple):
     """One layer's evidence."""
 
     passive: bool  # It moves, names or waits for data, and computes nothing.
@@ -108,7 +107,7 @@ def renamed(traits: Traits, names: Mapping[str, str | None]) -> Traits:
     def apply(nodes: frozenset[str]) -> frozenset[str]:
         return frozenset(filter(None, (names.get(node, node) for node in nodes)))
 
-    return replace(traits, nodes=apply(traits.nodes), leads=apply(traits.leads))
+    return traits._replace(nodes=apply(traits.nodes), leads=apply(traits.leads))
 
 
 def _traits(
