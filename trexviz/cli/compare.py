@@ -8,7 +8,8 @@ from trexviz.analysis.analysis import Analysis
 from trexviz.analysis.compare import Comparison, compare_builds
 from trexviz.analysis.compare.gate import Gate, Outcome, judge
 from trexviz.analysis.compare.result import SIDE_NAMES
-from trexviz.cli.inputs import add_reading_arguments, announce, read_inputs
+from trexviz.cli.input_flags import add_reading_arguments
+from trexviz.cli.inputs import announce, read_inputs
 from trexviz.cli.serving import add_server_arguments, serve_builds
 from trexviz.cli.values import percentage, whole_number
 from trexviz.readers.input_file import STANDARD_INPUT

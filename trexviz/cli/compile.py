@@ -4,7 +4,7 @@ import argparse
 
 from trexviz.analysis.analysis import Analysis
 from trexviz.capture.compile import compile_to_folder
-from trexviz.cli.inputs import add_compile_arguments, compile_options
+from trexviz.cli.input_flags import add_compile_arguments, compile_options
 from trexviz.render.terminal import show
 from trexviz.reports.tree import Command, Paragraph
 from trexviz.support.errors import InputError

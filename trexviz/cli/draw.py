@@ -3,7 +3,7 @@
 import argparse
 
 from trexviz.cli.export import export
-from trexviz.cli.inputs import add_reading_arguments
+from trexviz.cli.input_flags import add_reading_arguments
 from trexviz.drawing.view import View
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import quoted

@@ -4,7 +4,8 @@ import argparse
 import sys
 
 from trexviz.analysis.graph.lookup import find_layers
-from trexviz.cli.inputs import add_input_arguments, load_analysis
+from trexviz.cli.input_flags import add_input_arguments
+from trexviz.cli.inputs import load_analysis
 from trexviz.render.terminal import show
 from trexviz.reports.explain import loops_report, reformats_report
 from trexviz.support.json_text import json_text

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from trexviz.cli.inputs import add_input_arguments, load_analysis
+from trexviz.cli.input_flags import add_input_arguments
 from trexviz.cli.view_flags import add_view_arguments, view_of
 from trexviz.drawing.layout.dot import dot_started_early
 from trexviz.drawing.view import View
@@ -31,6 +31,8 @@ def export(args: argparse.Namespace, inputs: Sequence[str], output: str, view: V
     """Load, render and write."""
     render = renderer_for(output)
     with dot_started_early() if output.lower().endswith(LAID_OUT) else nullcontext():
+        from trexviz.cli.inputs import load_analysis  # Only now, while Graphviz starts.
+
         analysis = load_analysis(args, inputs)
         refuse_to_replace(output, analysis.engine.files)
         with working(f"Drawing {len(analysis.engine.layers):,} layers"):

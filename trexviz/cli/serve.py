@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from trexviz.app.workspace import MAX_BUILDS
-from trexviz.cli.inputs import add_input_arguments, read_inputs
+from trexviz.cli.input_flags import add_input_arguments
+from trexviz.cli.inputs import read_inputs
 from trexviz.cli.serving import add_server_arguments, serve_builds
 from trexviz.readers.folder import build_folders
 from trexviz.readers.input_file import STANDARD_INPUT

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from trexviz.app.server import DEFAULT_PORT, listen, serve_forever
 from trexviz.capture.compile_options import CompileOptions
-from trexviz.cli.inputs import announce, compile_options
+from trexviz.cli.input_flags import compile_options
+from trexviz.cli.inputs import announce
 from trexviz.readers.load import Build
 from trexviz.support.streams import note
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import NamedTuple, NoReturn
 
 from trexviz.model.contents import Found, Lookalike
@@ -36,7 +36,8 @@ def _named(*endings: str) -> Sign:
 
 def _reader(name: str) -> Reader:
     """Imported on first use, so that no file pays for another format's reader."""
-    return lambda file: resolve_name(f"trexviz.readers.{name}")(file)
+    module, function = name.split(":")
+    return lambda file: getattr(import_module(f"trexviz.readers.{module}"), function)(file)
 
 
 def _text(reader: str, *marks: str) -> Format:
@@ -88,7 +89,7 @@ _NSIGHT_EXPORT = (
     "Pass the file that this writes:\nnsys export --type sqlite --output run.sqlite run.nsys-rep"
 )
 _ONNX = rb'\x08[\x01-\x1f][\x12\x1a"(2:B].'  # No signature: a small ir_version, then a field.
-_JSON = rb'[\xef\xbb\xbf\xfe\xff\0\s]*(\{|\[[\0\s]*[{"])'
+_JSON = rb'[\xef\xbb\xbf\xfe\xff\0\s]*[{\[][\0\s]*[{"]'
 _PICKLE = rb"(\x80[\x02-\x05]|PK\x03\x04(?=.*(\.pkl|/data/\d|serialized_|archive_[fv])))"
 _NO_UNPICKLING = (
     "trexviz does not unpickle, which can run any code. In the program that made it, write the "
@@ -105,6 +106,9 @@ FORMATS = (
     # Known by their first bytes, whatever their size.
     Format(_starts(rb"[fpv]trt|...\0\{"), _reader("plan_header:read_plan")),
     Format(_named(".profile"), _reader("ort.cache:read_shape_ranges")),
+    Format(_starts(rb'\W{0,8}"trexviz_baseline"'), _lookalike(
+        "baseline", "a baseline", "Check against it: trexviz lint INPUT --baseline FILE")),
+    Format(_starts(_JSON), _reader("json_documents:read_whole_file")),
     Format(_starts(_ONNX + b"*EPContext"), _lookalike(
         "onnx-model", "an ONNX Runtime context model, which wraps an engine or points to one",
         "Pass the engine cache folder that belongs to it.")),
@@ -141,11 +145,8 @@ FORMATS = (
     Format(_starts_with_its_size, _lookalike(
         "container", "a container that starts with its own length, and may hold a plan",
         "Unpack it with the program that wrote it.")),
-    Format(_starts(rb'\W{0,8}"trexviz_baseline"'), _lookalike(
-        "baseline", "a baseline", "Check against it: trexviz lint INPUT --baseline FILE")),
     Format(_starts(rb"\x89PNG|\xff\xd8\xff|%PDF-"), _refused(
         "this is a picture or a document", EXPORT_HINT)),
-    Format(_starts(_JSON), _reader("json_documents:read_whole_file")),
     Format(_is_binary, _refuse_binary),
 
     # Text. JSON is exact, where ONELINE is cut at its key names and a log's list has less.

@@ -1,18 +1,24 @@
-"""Every format that ``export`` writes, by its file name's ending."""
+"""Every format that ``export`` writes, by its file name's ending.
+
+Each imports what it needs on use, so that a name can be checked and Graphviz started at once.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from trexviz.analysis.analysis import Analysis
-from trexviz.drawing.overlays import TimeChanges
-from trexviz.drawing.picture import Picture, draw
-from trexviz.drawing.sheet import make_sheet
-from trexviz.drawing.svg import sheet_svg
-from trexviz.drawing.view import View
 from trexviz.support.errors import OutputError
 from trexviz.support.formatting import listing
+
+if TYPE_CHECKING:
+    from trexviz.analysis.analysis import Analysis
+    from trexviz.drawing.overlays import TimeChanges
+    from trexviz.drawing.picture import Picture
+    from trexviz.drawing.sheet import Sheet
+    from trexviz.drawing.view import View
 
 
 class Rendered(NamedTuple):
@@ -22,13 +28,17 @@ class Rendered(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-Renderer = Callable[[Analysis, View, TimeChanges], Rendered]
+Renderer = Callable[["Analysis", "View", "TimeChanges"], Rendered]
 
 
-def _drawn(write: Callable[[Picture], bytes]) -> Renderer:
+def _drawn(write: Callable[[Sheet, Picture], bytes]) -> Renderer:
     def render(analysis: Analysis, view: View, changes: TimeChanges) -> Rendered:
+        from trexviz.drawing.picture import draw
+        from trexviz.drawing.sheet import make_sheet
+
         picture = draw(analysis, view, changes)
-        return Rendered(write(picture), (*picture.scene.omissions, *picture.notes))
+        notes = (*picture.scene.omissions, *picture.notes)
+        return Rendered(write(make_sheet(picture), picture), notes)
 
     return render
 
@@ -44,16 +54,22 @@ def _whole(module: str) -> Renderer:
     return render
 
 
-def _png(picture: Picture) -> bytes:
+def _svg(sheet: Sheet, _: Picture) -> bytes:
+    from trexviz.drawing.svg import sheet_svg
+
+    return sheet_svg(sheet)
+
+
+def _png(sheet: Sheet, _: Picture) -> bytes:
     from trexviz.drawing.png import sheet_png
 
-    return sheet_png(make_sheet(picture))
+    return sheet_png(sheet)
 
 
-def _pdf(picture: Picture) -> bytes:
+def _pdf(sheet: Sheet, picture: Picture) -> bytes:
     from trexviz.drawing.pdf import sheet_pdf
 
-    return sheet_pdf(make_sheet(picture), picture)
+    return sheet_pdf(sheet, picture)
 
 
 def _dot(analysis: Analysis, view: View, changes: TimeChanges) -> Rendered:
@@ -70,7 +86,7 @@ def _html(analysis: Analysis, view: View, _: TimeChanges) -> Rendered:
 
 
 FORMATS: dict[str, Renderer] = {
-    ".svg": _drawn(lambda picture: sheet_svg(make_sheet(picture))),
+    ".svg": _drawn(_svg),
     ".html": _html,
     ".png": _drawn(_png),
     ".pdf": _drawn(_pdf),

@@ -159,13 +159,14 @@ def operation_of(node: str) -> str | None:
     if node.startswith(("[", "(")):
         found = _TORCH_OPERATOR.match(node) or _UNNAMED_LAYER.match(node)
         return _of_leaf(found[1]) if found else None
-    leaf = node[-80:].rpartition("/")[2]
-    stem = leaf.rstrip("0123456789")
-    return _of_leaf(leaf if stem == leaf else f"{stem}0")  # One answer serves every number.
+    return _of_leaf(node[-80:].rpartition("/")[2])
 
 
 @lru_cache(maxsize=4096)
 def _of_leaf(leaf: str) -> str | None:
+    stem = leaf.rstrip("0123456789")
+    if leaf not in (stem, f"{stem}0"):
+        return _of_leaf(f"{stem}0")  # One answer serves every number.
     qdq = _QDQ_NODE.search(leaf)
     found = _BY_OPERATOR.fullmatch(_AFFIXES.sub("", qdq[0] if qdq else leaf).lower())
     return _IDS[found.lastgroup] if found and found.lastgroup else None

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -14,10 +15,12 @@ from trexviz.analysis.graph.repeats import Repeat, find_repeats
 from trexviz.model.engine import Engine
 from trexviz.model.layer import PLUMBING, Layer, LayerKind
 from trexviz.support.formatting import count
+from trexviz.support.patterns import regex
 
 # These come and go between blocks, so they have no say in what a block is.
 _INCIDENTAL = PLUMBING | {LayerKind.REFORMAT}
 _CASTS = ("Cas", "Cast")
+_UP_TO_A_NUMBER = regex(r"\D*\d+")
 # In live tensors: more than the few by which the places within one block differ.
 _CUT_WITHIN_MODULE = 4
 # Equal blocks differ by a few percent, so this is far outside a profile's noise.
@@ -112,12 +115,16 @@ def _is_incidental(layer: Layer) -> bool:
 def _structure(layer: Layer) -> _Structure:
     if layer.type is None:  # The name is all there is.
         return _Structure(re.sub(r"0x[0-9a-f]+|_?\d+", "", layer.name), (), frozenset())
-    steps = tuple(step for step in layer.steps if step not in _CASTS)
-    return _Structure(layer.kind, steps, frozenset(use.shape for use in layer.outputs))
+    return _typed_structure(layer.kind, layer.steps, *[use.shape for use in layer.outputs])
+
+
+@lru_cache(maxsize=4096)
+def _typed_structure(kind: str, steps: tuple[str, ...], *shapes: Hashable) -> _Structure:
+    return _Structure(kind, tuple(step for step in steps if step not in _CASTS), frozenset(shapes))
 
 
 def _numbered_module(layer: Layer) -> str:
-    found = re.match(r"\D*\d+", layer.source_nodes[0] if layer.source_nodes else "")
+    found = _UP_TO_A_NUMBER.match(layer.source_nodes[0] if layer.source_nodes else "")
     return found[0] if found else ""
 
 
@@ -163,7 +170,7 @@ def _compared(engine: Engine, spans: Sequence[range], exact: Sequence[bool]) -> 
     usual_copies = statistics.median_low(copies)
     usual_ms = statistics.median_low([time for time in times if time is not None] or [0.0])
     operands = [
-        frozenset(use.shape for layer in layers for use in layer.inputs) for layers in members
+        frozenset([use.shape for layer in layers for use in layer.inputs]) for layers in members
     ]
     usual_operands = statistics.mode(operands)
     for at, span in enumerate(spans):

@@ -48,7 +48,7 @@ class Edge(NamedTuple):
         return self.use.name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataflow:
     """The edges of an engine, and each layer's share of them."""
 

@@ -31,6 +31,24 @@ def main_use(uses: Sequence[TensorUse]) -> TensorUse | None:
     return uses[0] if len(uses) == 1 else max(uses, key=lambda x: x.elements or 0, default=None)
 
 
+def split_inputs(flow: Dataflow, layer: Layer) -> tuple[list[TensorUse], list[TensorUse]]:
+    """A layer's distinct activations and weights. Some versions list weights as inputs."""
+    layers = flow.engine.layers
+    fixed = {
+        edge.tensor
+        for edge in flow.incoming[layer.index]
+        if edge.role is Role.WEIGHT
+        or (edge.source is not None and layers[edge.source].kind is LayerKind.CONSTANT)
+    }
+    uses = [*layer.inputs, *layer.constants]
+    # Attention's Q and V are often two views of one buffer, which look the same in the file.
+    if len(uses) > 1 and layer.kind is not LayerKind.ATTENTION:
+        uses = list(dict.fromkeys(uses))
+    if not fixed:
+        return uses, []
+    return [u for u in uses if u.name not in fixed], [u for u in uses if u.name in fixed]
+
+
 def width_change(layer: Layer) -> int:
     """The bits that a layer adds to each value: 0 for indices, masks and unknown types."""
     source, target = main_use(layer.inputs), main_use(layer.outputs)

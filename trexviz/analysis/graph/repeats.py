@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -79,25 +79,27 @@ def _along(text: str, anchors: Sequence[int], stop: int) -> Iterator[Repeat]:
     for pattern, _ in Counter(filter(None, pieces)).most_common(_MOST_PATTERNS):
         if (pattern * 2).find(pattern, 1) < len(pattern):
             continue  # It is itself a repeat of something shorter.
-        repeats_in = cache(lambda piece, pattern=pattern: _repeats_in(piece, pattern))
         cuts: list[int] = []
         for at, piece in zip(anchors, [*pieces, ""], strict=True):
-            if times := repeats_in(piece):
+            if times := _repeats_in(piece, pattern):
                 cuts += [at + len(piece) * each // times for each in range(times)]
             elif cuts:
                 # No anchor closes the last repeat.
                 end = min(at + len(pattern), stop)
-                cuts += [at, end] if repeats_in(text[at:end]) else [at]
+                cuts += [at, end] if _repeats_in(text[at:end], pattern) else [at]
                 yield from _scored(text, pattern, cuts)
                 cuts = []
 
 
+@lru_cache(maxsize=4096)
 def _repeats_in(piece: str, pattern: str) -> int:
     """How many repeats a piece holds: more than one where an anchor is missing, 0 if unlike."""
     times = round(len(piece) / len(pattern))
     if not 1 <= times <= 3:  # Three anchors missing in a row mean that the run has ended.
         return 0
-    shared = sum(min(piece.count(each), pattern.count(each) * times) for each in set(pattern))
+    if piece == pattern:
+        return 1
+    shared = sum([min(piece.count(each), pattern.count(each) * times) for each in set(pattern)])
     return times if shared >= _LIKENESS * max(len(piece), times * len(pattern)) else 0
 
 

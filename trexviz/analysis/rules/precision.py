@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from trexviz.analysis.advice import Typing
 from trexviz.analysis.graph.layer_names import mention_some
-from trexviz.analysis.graph.neighbours import FLOATS, QUANTIZED, main_use
+from trexviz.analysis.graph.neighbours import FLOATS, QUANTIZED, main_use, split_inputs
 from trexviz.analysis.graph.scopes import Scope, common_scope
 from trexviz.analysis.reformats import round_trips
 from trexviz.analysis.reformats.causes import Cause
@@ -13,7 +13,6 @@ from trexviz.analysis.rules.evidence import Evidence, some, symptoms, together
 from trexviz.analysis.rules.finding import Severity
 from trexviz.analysis.rules.rule import Draft, Stage, observation, rule
 from trexviz.analysis.work.attention import Attention, Unfused
-from trexviz.analysis.work.rates import split_inputs
 from trexviz.model.layer import IDLE, MATH_KINDS, Layer, LayerKind, costliest
 from trexviz.model.tensor import Precision
 from trexviz.support.formatting import count, listing

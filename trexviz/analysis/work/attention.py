@@ -5,8 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from trexviz.analysis.graph.dataflow import Dataflow, Role
+from trexviz.analysis.graph.neighbours import split_inputs
 from trexviz.analysis.work.operations import Operations, layers_after, layers_before
-from trexviz.analysis.work.rates import split_inputs
 from trexviz.model.layer import Layer, LayerKind
 from trexviz.model.tensor import Precision
 from trexviz.trt.operations import OPERATIONS, Rank

@@ -57,7 +57,8 @@ def find_operations(flow: Dataflow, source: Source) -> list[Operations]:
 
 def named_operations(source: Source, layer: Layer) -> Ids:
     """The ids of a layer's nodes: by their operators where the model is joined, else by name."""
-    nodes = [node.operator for node in source.nodes(layer.index)] or model_nodes(layer)
+    joined = source.nodes(layer.index)
+    nodes = [node.operator for node in joined] if joined else model_nodes(layer)
     return tuple(dict.fromkeys(filter(None, map(operation_of, nodes))))
 
 

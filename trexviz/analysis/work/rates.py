@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from trexviz.analysis.graph.dataflow import Dataflow, Role
+from trexviz.analysis.graph.dataflow import Dataflow
+from trexviz.analysis.graph.neighbours import split_inputs
 from trexviz.analysis.source.join import Source
 from trexviz.analysis.work.gemm import Gemm, find_gemm
 from trexviz.analysis.work.model_gemms import model_gemms
@@ -54,24 +55,6 @@ class WorkByLayer:
 
     def __iter__(self) -> Iterator[Work]:
         return (self[layer.index] for layer in self._layers)
-
-
-def split_inputs(flow: Dataflow, layer: Layer) -> tuple[_Uses, _Uses]:
-    """A layer's distinct activations and weights. Some versions list weights as inputs."""
-    layers = flow.engine.layers
-    fixed = {
-        edge.tensor
-        for edge in flow.incoming[layer.index]
-        if edge.role is Role.WEIGHT
-        or (edge.source is not None and layers[edge.source].kind is LayerKind.CONSTANT)
-    }
-    uses = [*layer.inputs, *layer.constants]
-    # Attention's Q and V are often two views of one buffer, which look the same in the file.
-    if len(uses) > 1 and layer.kind is not LayerKind.ATTENTION:
-        uses = list(dict.fromkeys(uses))
-    if not fixed:
-        return uses, []
-    return [u for u in uses if u.name not in fixed], [u for u in uses if u.name in fixed]
 
 
 def _gemms(
