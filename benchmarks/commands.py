@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from graphviz import Digraph, escape
@@ -125,12 +126,12 @@ def against_release(engines: Engines) -> Iterator[Row]:
         f"import runpy, sys; sys.path.insert(0, {str(old)!r}); "
         "runpy.run_module('trexviz', run_name='__main__')"
     )
-    driving = engines.real("driving")
-    jobs = {"summary": [], "lint": [], "export": ["-o", str(engines.scratch / "out.svg")]}
-    for name, flags in jobs.items():
-        job: Command = (name, driving, *flags)
-        new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=11)
-        work = f"`{name}` of `driving`, against release {_RELEASE}"
+    picture = ["-o", str(engines.scratch / "out.svg")]
+    jobs = {"summary": [], "lint": [], "explain": [], "export": picture}
+    for engine, (name, flags) in product(("driving", "resnet18-qat"), jobs.items()):
+        job: Command = (name, engines.real(engine), *flags)
+        new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=31)
+        work = f"`{name}` of `{engine}`, against release {_RELEASE}"
         yield at_most(work, new.seconds, released.seconds, 1)
 
 

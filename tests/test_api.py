@@ -1,4 +1,10 @@
 import ast
+import dataclasses
+import gc
+import importlib
+import pickle
+import pkgutil
+import re
 import subprocess
 import sys
 
@@ -7,6 +13,7 @@ import pytest
 
 import trexviz
 from tests.support import CASES, ROOT, SAMPLES
+from trexviz.support.patterns import regex
 
 ORDER = [
     "support",
@@ -70,6 +77,44 @@ def test_nothing_heavy_is_imported_until_it_is_needed():
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"dash", "plotly", "tensorrt", "pandas", "flask", "rich", "onnx"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("command", "spared"),
+    [
+        ("lint", ("analysis.loops", "render.json.engine")),
+        ("summary", ("render.json.engine", "reports.source_view")),
+        ("explain", ("analysis.rules", "reports.layer")),
+    ],
+)
+def test_a_command_with_no_model_imports_only_what_it_uses(command, spared):
+    script = (
+        "import sys; from trexviz.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    )
+    arguments = [sys.executable, "-c", script, command, SAMPLES / "quantized-before"]
+    modules = set(subprocess.check_output(arguments, text=True).split())
+    ours = {f"trexviz.{name}" for name in (*spared, "analysis.source.matching")}
+    assert "trexviz.readers.load" in modules and not modules & {*ours, "onnx", "chardet"}
+
+
+def test_every_deferred_pattern_compiles():
+    modules = [
+        importlib.import_module(each.name)
+        for each in pkgutil.walk_packages(trexviz.__path__, "trexviz.")
+    ]
+    patterns = [each for each in gc.get_objects() if type(each) is type(regex(""))]
+    assert len(patterns) > len(modules) / 3
+    assert all(each.groups == re.compile(each.pattern, each.flags).groups for each in patterns)
+
+
+def test_a_layer_from_a_file_is_what_its_constructor_makes():
+    for layer in trexviz.load(SAMPLES / "detector").layers:
+        made = dataclasses.replace(layer)
+        assert (made, hash(made), made.time_ms) == (layer, hash(layer), layer.time_ms)
+        assert layer.time_ms is not None and layer.placed(0, None).time_ms is None
+        assert pickle.loads(pickle.dumps(layer)) == layer
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            layer.name = "other"
 
 
 def test_imports_run_one_way():

@@ -9,6 +9,8 @@ import sys
 import pytest
 
 from tests.support import ROOT, SAMPLES
+from trexviz.render.terminal import lines_of
+from trexviz.reports.tree import Section
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs Linux's devices")
 
@@ -68,3 +70,21 @@ def test_an_export_never_replaces_the_file_on_its_standard_input(tmp_path):
         command = [sys.executable, "-m", "trexviz", "export", "-", "-o", graph]
         done = subprocess.run(command, stdin=stream, capture_output=True)
     assert done.returncode == 2 and graph.read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "variables", "is_bold"),
+    [
+        (True, {"TERM": "xterm"}, True),
+        (True, {"WT_SESSION": "1"}, True),
+        (True, {"TERM": "dumb"}, False),
+        (True, {}, False),
+        (False, {"TERM": "xterm"}, False),
+    ],
+)
+def test_a_title_is_bold_only_where_the_codes_are_obeyed(
+    monkeypatch, is_terminal, variables, is_bold
+):
+    monkeypatch.setattr(os, "environ", variables)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    assert lines_of(Section("Verdict", [])) == ["\x1b[1mVerdict\x1b[0m" if is_bold else "Verdict"]

@@ -155,6 +155,11 @@ def test_graphviz_starts_once_if_needed_and_always_ends(
     assert [child.poll() is not None for child in children] == [True] * processes
 
 
+def has_laid_out(child):
+    """Whether Graphviz has been sent a segment: its first write only says that it is ready."""
+    return int((child / "io").read_text().partition("syscw:")[2].split()[0]) > 2
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc to find the layout process")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, how):
@@ -166,7 +171,7 @@ def test_an_interrupt_leaves_no_child_and_no_file(tmp_path, how):
     with subprocess.Popen(command, **options) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         child = None
-        while process.poll() is None and not (child and "graphviz" in (child / "maps").read_text()):
+        while process.poll() is None and not (child and has_laid_out(child)):
             child = next((Path("/proc", each) for each in children.read_text().split()), None)
         process.send_signal(getattr(signal, how))
         errors = process.stderr.read()

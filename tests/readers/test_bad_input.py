@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+import trexviz
 from tests.support import SAMPLES, layer, made_up, tensor
 from trexviz.readers import limits
+from trexviz.readers.limits import MAX_NESTING
 from trexviz.readers.load import load_engine, read_uploads
 from trexviz.support.errors import InputError
 
@@ -105,3 +107,13 @@ def test_endless_dependencies_are_refused_and_a_long_chain_in_place_is_not(monke
     assert len(made_up([layer("a", ["t"], ["t"])] * 200).flow.edges) == 200
     with pytest.raises(InputError, match="limit of 1,000 dependencies"):
         made_up([layer("w", [], ["t"])] * 40 + [layer("r", ["t"])] * 40)
+
+
+@pytest.mark.parametrize("innermost", ["", "1"])
+def test_json_may_nest_up_to_the_limit(innermost):
+    def nested(levels):
+        return f'{{"Layers": ["a"], "x": {"[" * (levels - 1)}{innermost}{"]" * (levels - 1)}}}'
+
+    assert trexviz.load(nested(MAX_NESTING)).layers
+    with pytest.raises(trexviz.InputError, match="nested deeper"):
+        trexviz.load(nested(MAX_NESTING + 1))

@@ -17,7 +17,8 @@ from trexviz.render.terminal import show
 from trexviz.reports.lint import coverage
 from trexviz.reports.phrases import advice, linked
 from trexviz.reports.tree import Only, Paragraph, Ref, Row, Section, Table, hint
-from trexviz.support.formatting import Quantity, byte_size, signed_ms
+from trexviz.support.formatting import byte_size, signed_ms
+from trexviz.support.quantity import Quantity
 
 
 def document(analysis, name):

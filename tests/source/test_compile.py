@@ -6,6 +6,7 @@ import os
 import platform
 import signal
 import subprocess
+import sys
 
 import pytest
 from onnx import TensorProto, helper
@@ -16,8 +17,8 @@ from tests.onnx_models import Maker, needs_compiler, save
 from tests.support import LAB, needs_corpus
 from trexviz.analysis.analysis import Analysis
 from trexviz.capture.compile import compile_upload
-from trexviz.capture.compile_checks import can_start_unchecked
 from trexviz.capture.compile_options import CompileOptions
+from trexviz.capture.compiler import can_start_unchecked
 from trexviz.readers.load import load_engine
 
 pytestmark = needs_compiler
@@ -59,6 +60,19 @@ def test_the_folder_opens_with_its_model_joined_and_holds_no_weights(cli, tmp_pa
             "This is TensorRT-RTX's engine for sm86. It has no times. "
             "TensorRT may build the same model differently.",
         )
+
+
+def test_the_build_starts_before_the_readers_are_imported(tmp_path):
+    script = (
+        "import sys; from trexviz.cli.main import main; "
+        "sys.addaudithook(lambda event, _: event == 'subprocess.Popen' and print(*sys.modules)); "
+        "sys.exit(main(sys.argv[1:]))"
+    )
+    path = save(models.convolutions(), tmp_path / "net.onnx")
+    command = [sys.executable, "-c", script, "compile", path, "-o", tmp_path / "out"]
+    modules = set(subprocess.check_output(command, text=True).partition("\n")[0].split())
+    assert "trexviz.capture.compiler" in modules
+    assert not modules & {"onnx", "trexviz.readers", "trexviz.model", "trexviz.analysis"}
 
 
 def test_a_folder_of_a_newer_version_is_named_as_one(cli, tmp_path):

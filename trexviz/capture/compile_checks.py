@@ -1,74 +1,17 @@
-"""What must hold before TensorRT-RTX is given a model."""
+"""What must hold of a model that TensorRT-RTX is given: its shapes and its weights."""
 
-import importlib.util
 import os
-import platform
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from trexviz.model.network import Network, NetworkTensor, WeightFile
 from trexviz.model.run import FixedShape
 from trexviz.model.tensor import Precision, shape_label
-from trexviz.support.errors import CaptureError, InputError
+from trexviz.support.errors import InputError
 from trexviz.support.formatting import byte_size, listing, quoted
 from trexviz.trt.commands import shapes_spec, shell_text
 
-_PLATFORMS = (("Linux", "x86_64"), ("Linux", "aarch64"), ("Windows", "AMD64"))
-_FIRST_BYTE = b"\x08"  # Of a model, and of no archive.
-_FILE_KEY = b"location"  # Of external data.
 _LARGEST_EXTENT = 2**31 - 1
-
-
-def check_compiler(source: str) -> None:
-    """Refuse where TensorRT-RTX is not installed, or cannot be. ``./run`` installs it now."""
-    if importlib.util.find_spec("tensorrt_rtx"):
-        return
-    system, machine = platform.system(), platform.machine()
-    if (system, machine) not in _PLATFORMS:
-        raise CaptureError(
-            f"{source}: compiling needs TensorRT-RTX, which NVIDIA does not offer for {system} on "
-            f"{machine}.",
-            "Run `trexviz compile MODEL -o FOLDER` on Linux or Windows, or in a Linux container. "
-            "The folder opens here.",
-        )
-    if script := os.environ.get("TREXVIZ_RUN"):
-        command = [script, "install-compiler"]
-        if subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode == 0:
-            importlib.invalidate_caches()
-            return
-    raise CaptureError(
-        f"{source}: compiling a model needs NVIDIA's TensorRT-RTX, which is not installed.",
-        'Install it, in the folder of trexviz, with: pip install ".[compile]"',
-    )
-
-
-def can_start_unchecked(path: Path) -> bool:
-    """Whether the build may run while the model is read: it has no key that could name a file."""
-    if not importlib.util.find_spec("tensorrt_rtx") or not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as file:
-            seen = file.read(1)
-            if seen != _FIRST_BYTE:
-                return False
-            while _FILE_KEY not in seen and (chunk := file.read(2**18)):
-                seen = seen[-len(_FILE_KEY) :] + chunk
-            return _FILE_KEY not in seen
-    except OSError:  # Reading it will say what is wrong.
-        return False
-
-
-def check_plain_file(path: Path, source: str) -> None:
-    """The compiler reads the model itself, which it cannot do from a pipe or an archive."""
-    if os.path.isfile(path):
-        with open(path, "rb") as stream:
-            if stream.read(1) == _FIRST_BYTE:
-                return
-    raise InputError(
-        f"{source}: a model is compiled only from a plain file.",
-        "Save or unpack it, and pass that.",
-    )
 
 
 def check_shapes(network: Network, source: str, shapes: Mapping[str, FixedShape]) -> None:

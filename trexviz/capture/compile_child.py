@@ -4,13 +4,10 @@ import json
 import mmap
 import os
 import sys
-import traceback
-from pathlib import Path
 from typing import Any, NoReturn
 
 from trexviz.capture import PROGRESS
 from trexviz.support.errors import CaptureError, TrexvizError
-from trexviz.support.formatting import listing, quoted
 
 Report = dict[str, object]
 
@@ -27,9 +24,10 @@ def main(argument: str) -> NoReturn:
     except TrexvizError as error:
         report |= {"message": error.message, "hint": error.hint}
     except Exception as error:  # Whatever the bindings raise goes to the log, not to the screen.
-        traceback.print_exc()
+        sys.excepthook(type(error), error, error.__traceback__)
         report["message"] = f"TensorRT-RTX raised {type(error).__name__}: {error}"
-    Path(job["report"]).write_text(json.dumps(report))
+    with open(job["report"], "w") as file:
+        json.dump(report, file)
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0 if report.get("built") else 1)
@@ -69,6 +67,8 @@ def _capability(trt: Any, target: str) -> Any:
     known = {name.lower(): each for name, each in trt.ComputeCapability.__members__.items()}
     targets = [name for name in known if name.startswith("sm")]
     if target not in targets:
+        from trexviz.support.formatting import listing
+
         raise CaptureError(
             f"TensorRT-RTX {trt.__version__} cannot build for {target}.",
             f"The targets are {listing(targets, len(targets))}.",
@@ -82,6 +82,8 @@ def _fix_shapes(builder: Any, network: Any, config: Any, shapes: dict[str, list[
     for tensor in map(network.get_input, range(network.num_inputs)):
         if tensor.is_shape_tensor or -1 in tensor.shape:
             if tensor.name not in shapes:
+                from trexviz.support.formatting import quoted
+
                 raise CaptureError(
                     f"The values of the input {quoted(tensor.name)} decide a shape.",
                     "Give those values with --shapes, as in size:480x640.",

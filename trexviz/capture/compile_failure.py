@@ -7,7 +7,6 @@ from typing import Any
 from trexviz.capture.folder import keep_log
 from trexviz.capture.process import exit_text
 from trexviz.model.network import Network, Node
-from trexviz.readers.input_file import decode
 from trexviz.support.errors import CaptureError
 from trexviz.support.formatting import count, printable, quoted, shorten
 from trexviz.support.patterns import regex
@@ -37,7 +36,7 @@ def compile_error(
         cause = report.get("message") or "TensorRT-RTX cannot build it."
     else:
         cause = f"the compiler crashed: it {exit_text(status)}."
-    if said := _ERROR_LINE.search(decode(log.read_bytes())):
+    if said := _ERROR_LINE.search(log.read_text("utf-8", "replace")):
         cause += f" It says: {shorten(said[1].strip(), _LONGEST_REASON)}"
     memory = [] if report else ["A build needs about four times the model's size in memory."]
     hints = (*memory, _OTHERWISE, keep_log(log))

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from trexviz.readers.load import load_engine
 from trexviz.support.errors import CaptureError, InputError, OutputError
 from trexviz.support.interrupts import signals_held
 
@@ -64,6 +63,8 @@ def keep_log(log: Path) -> str:
 
 
 def _check(scratch: Path) -> None:
+    from trexviz.readers.load import load_engine  # A compilation starts without the readers.
+
     try:
         load_engine(
             scratch / GRAPH,

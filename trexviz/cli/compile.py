@@ -2,11 +2,8 @@
 
 import argparse
 
-from trexviz.analysis.analysis import Analysis
 from trexviz.capture.compile import compile_to_folder
 from trexviz.cli.input_flags import add_compile_arguments, compile_options
-from trexviz.render.terminal import show
-from trexviz.reports.tree import Command, Paragraph
 from trexviz.support.errors import InputError
 from trexviz.support.formatting import count
 from trexviz.support.streams import note
@@ -26,7 +23,13 @@ def run(args: argparse.Namespace) -> int:
     """Compile, and say what came of it."""
     if not args.output:
         raise InputError("-o is empty.", "Name the folder to write.")
-    analysis = Analysis(compile_to_folder(args.model, args.output, compile_options(args)).engine())
+    build = compile_to_folder(args.model, args.output, compile_options(args))
+    # Only now, so that the build starts sooner.
+    from trexviz.analysis.analysis import Analysis
+    from trexviz.render.terminal import show
+    from trexviz.reports.tree import Command, Paragraph
+
+    analysis = Analysis(build.engine())
     engine = analysis.engine
     for text in analysis.notes:
         note(f"Note: {text}")

@@ -193,7 +193,7 @@ if TYPE_CHECKING:
 else:
 
     def new_layer(**fields: Any) -> Layer:
-        """``Layer`` for the reader: a frozen class's own ``__init__`` is a third of reading."""
+        """``Layer``, given ``raw``. A frozen class's own ``__init__`` is a third of reading."""
         return _holding(fields)
 
 

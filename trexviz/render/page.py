@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from trexviz.reports import tree
 from trexviz.reports.tree import Ref, Text, plain
-from trexviz.support.formatting import Quantity, printable, printable_lines, shorten
+from trexviz.support.formatting import printable, printable_lines, shorten
 from trexviz.support.json_text import Json
+from trexviz.support.quantity import Quantity
 
 
 def parts(nodes: Iterable[tree.Node]) -> list[Json]:

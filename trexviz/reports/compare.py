@@ -26,7 +26,6 @@ from trexviz.reports.tree import (
     Table,
 )
 from trexviz.support.formatting import (
-    Quantity,
     count,
     from_to,
     listing,
@@ -35,6 +34,7 @@ from trexviz.support.formatting import (
     signed_ms,
     signed_percent,
 )
+from trexviz.support.quantity import Quantity
 
 TOP = 12
 _MOST_FINDINGS = 5

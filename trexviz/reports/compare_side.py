@@ -11,7 +11,8 @@ from trexviz.reports.charts.builds import comparison_charts, overview_charts
 from trexviz.reports.compare import changes_text, comparison_report
 from trexviz.reports.phrases import build_labels, layer_item
 from trexviz.reports.tree import Details, Node, Pairs, Paragraph, Section, Text, listed
-from trexviz.support.formatting import Quantity, listing, milliseconds, printable, signed_ms
+from trexviz.support.formatting import listing, milliseconds, printable, signed_ms
+from trexviz.support.quantity import Quantity
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from trexviz.analysis.plain_words import describe_format
 from trexviz.reports.layer import OUTSIDE, shape_and_format
 from trexviz.reports.phrases import cost, layer_item, linked
 from trexviz.reports.tree import Details, Item, Node, Pairs, Paragraph, Ref, Section, joined, listed
-from trexviz.support.formatting import Quantity, byte_size, count
+from trexviz.support.formatting import byte_size, count
+from trexviz.support.quantity import Quantity
 
 _MOST_SHARERS = 15  # Every edge of a hub lists them, so they must be few.
 

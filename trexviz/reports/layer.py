@@ -27,7 +27,8 @@ from trexviz.reports.tree import (
     joined,
     listed,
 )
-from trexviz.support.formatting import Quantity, milliseconds, quoted, shorten
+from trexviz.support.formatting import milliseconds, quoted, shorten
+from trexviz.support.quantity import Quantity
 
 OUTSIDE = {Role.INPUT: "Engine input", Role.OUTPUT: "Engine output", Role.WEIGHT: "Weight"}
 _TOLD_IN_FULL = 3  # Matching layers. More than that are listed to choose from.

@@ -7,7 +7,8 @@ from trexviz.analysis.graph.modules import Module
 from trexviz.model.layer import costliest
 from trexviz.reports.phrases import cost, layer_item
 from trexviz.reports.tree import Details, Item, Pairs, Section, joined, listed
-from trexviz.support.formatting import Quantity, count
+from trexviz.support.formatting import count
+from trexviz.support.quantity import Quantity
 
 _MOST_LISTED = 12
 

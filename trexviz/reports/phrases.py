@@ -6,8 +6,9 @@ from trexviz.analysis.analysis import Analysis
 from trexviz.model.engine import Engine
 from trexviz.model.layer import slowest
 from trexviz.reports.tree import Command, Item, Node, Paragraph, Ref, Text
-from trexviz.support.formatting import Quantity, milliseconds, percent, shorten
+from trexviz.support.formatting import milliseconds, percent, shorten
 from trexviz.support.patterns import regex
+from trexviz.support.quantity import Quantity
 
 _QUOTE_OR_INDEX = regex(r'("[^"]*"|(?<![\w/])#\d{1,9}\b)')
 

@@ -10,7 +10,8 @@ from trexviz.analysis.source.costs import SourceCost, by_line, by_module
 from trexviz.model.layer import IDLE
 from trexviz.reports.phrases import cost, layer_item
 from trexviz.reports.tree import Details, Item, Node, Pairs, Paragraph, Ref, Section, joined, listed
-from trexviz.support.formatting import Quantity, count
+from trexviz.support.formatting import count
+from trexviz.support.quantity import Quantity
 
 _ROWS_AT_FIRST = 100
 _LEAD = (

@@ -17,15 +17,8 @@ from trexviz.reports.lint import coverage, finding_details, finding_item
 from trexviz.reports.phrases import cost, layer_item, linked, slowest_of
 from trexviz.reports.quantization import audit_section
 from trexviz.reports.tree import Item, Items, Node, Only, Pairs, Paragraph, Section, hint, listed
-from trexviz.support.formatting import (
-    Quantity,
-    byte_size,
-    count,
-    listing,
-    milliseconds,
-    percent,
-    shorten,
-)
+from trexviz.support.formatting import byte_size, count, listing, milliseconds, percent, shorten
+from trexviz.support.quantity import Quantity
 
 _FINDINGS_SHOWN = 3
 _BINDINGS_WIDTH = 60  # What a narrow window leaves beside the labels.

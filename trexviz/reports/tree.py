@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from trexviz.support.formatting import Quantity
 from trexviz.support.json_text import Json
+from trexviz.support.quantity import Quantity
 
 
 @dataclass(frozen=True, slots=True)

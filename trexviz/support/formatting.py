@@ -1,8 +1,6 @@
 """How numbers and names are spelled, the same in every view."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 from trexviz.support.patterns import regex
 
@@ -10,17 +8,6 @@ UNKNOWN = "unknown"
 
 # Control characters, bidirectional overrides, lone surrogates and XML's two non-characters.
 _UNPRINTABLE = regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-@dataclass(frozen=True, slots=True)
-class Quantity:
-    """A number with the function that spells it, so that a view can still sort by it."""
-
-    value: float | None
-    spell: Callable[[Any], str] = "{:,}".format
-
-    def __str__(self) -> str:
-        return self.spell(self.value)
 
 
 def printable(text: str) -> str:

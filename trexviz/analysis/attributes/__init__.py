@@ -11,7 +11,7 @@ from importlib import import_module
 
 from trexviz.analysis.analysis import Analysis
 from trexviz.model.layer import Layer
-from trexviz.support.formatting import Quantity
+from trexviz.support.quantity import Quantity
 
 
 @dataclass(frozen=True, slots=True)

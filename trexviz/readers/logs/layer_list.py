@@ -18,7 +18,7 @@ from trexviz.support.formatting import count, quoted
 from trexviz.support.patterns import regex
 
 HEADING = "Engine Layer Information:"
-LAYER = regex(r"\bLayer\((\w{1,60})\): ")
+LAYER = regex(r"Layer\((?<!\wLayer\()(\w{1,60})\): ")  # A literal start is found many times faster.
 
 _TACTIC = regex(r", Tactic: (-?\w{1,24}),(?: |$)")
 # Up to 8.4 a tensor is name[Half(1,3)]; later it is name (Half[1,3]). What follows it says

@@ -13,7 +13,7 @@ _BANNER = regex(
 )
 # Two threads can write their prefixes into one line; the last one belongs to the message.
 _PREFIX = regex(rf"(?:(?:{STAMP})?(?:\[TRT\] )?\[([VIWEF])\] ?(?:\[TRT\] ?)?){{1,4}}")
-_UUID = regex(r"\b(GPU|MIG)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_UUID = regex(r"-(?<=\b(?:GPU|MIG)-)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -46,7 +46,7 @@ class RunText:
 def split_runs(text: str) -> list[RunText]:
     """Cut at the banners. Text between runs becomes a run with no banner."""
     runs = [RunText()]
-    for raw in _UUID.sub(r"\1-(UUID removed)", text).split("\n"):
+    for raw in _UUID.sub("-(UUID removed)", text).split("\n"):
         banner = _BANNER.search(raw) if "&&&& " in raw else None
         if banner is None or '"' in raw[: banner.start()]:  # In quotes it is a name in some JSON.
             line = _line(raw)

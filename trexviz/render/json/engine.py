@@ -21,8 +21,8 @@ from trexviz.reports.layer_table import layer_record
 from trexviz.reports.lint import coverage
 from trexviz.reports.quantization import audit_json
 from trexviz.reports.summary import slowest
-from trexviz.support.formatting import Quantity
 from trexviz.support.json_text import Json, fields
+from trexviz.support.quantity import Quantity
 
 _IDENTITY = ("index", "name", "type", "kind", "time_ms")
 
