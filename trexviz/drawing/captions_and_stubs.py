@@ -60,9 +60,14 @@ class Footprint(NamedTuple):
 def make_footprints(scene: Scene, cards: Iterable[Card], wiring: Wiring) -> Iterator[Footprint]:
     """One footprint for each node, made only when it is asked for."""
     for card, wires, links_in in zip(cards, wiring.wires, wiring.stubs_in, strict=True):
-        stubs_in = _stubs(scene, [[link] for link in links_in], incoming=True)
-        stubs_out = _stubs(scene, [wire.stubs for wire in wires if wire.stubs], incoming=False)
-        captions = [_caption(scene, wire) for wire in wires if wire.lines]
+        stubs_in = _stubs(scene, [[link] for link in links_in], incoming=True) if links_in else ()
+        bundles, captions = [], []
+        for wire in wires:
+            if wire.stubs:
+                bundles.append(wire.stubs)
+            if wire.lines:
+                captions.append(_caption(scene, wire))
+        stubs_out = _stubs(scene, bundles, incoming=False) if bundles else ()
         side, box_height = 0, card.height
         if stubs_in or stubs_out:
             side = max(stub.width for stub in (*stubs_in, *stubs_out)) + STUB_ARM
@@ -78,10 +83,11 @@ def make_footprints(scene: Scene, cards: Iterable[Card], wiring: Wiring) -> Iter
 
 
 def _caption(scene: Scene, wire: Wire) -> Caption:
-    tooltips = [_tooltip(link) for link in wire.lines]
-    ends = (wire.source, *wire.targets) if scene.view.tensor_nodes else ()
-    if NodeRole.TENSOR in [scene.nodes[at].role for at in ends]:  # That node says it all.
-        return Caption(wire, "", "", tooltips)
+    tooltips = list(map(_tooltip, wire.lines))
+    if scene.view.tensor_nodes and any(
+        scene.nodes[at].role is NodeRole.TENSOR for at in (wire.source, *wire.targets)
+    ):
+        return Caption(wire, "", "", tooltips)  # That node says it all.
     use = wire.first.edge.use
     if wire.first.tensors > 1:
         return Caption(wire, count(wire.first.tensors, "tensor"), use.precision.label, tooltips)
@@ -95,8 +101,6 @@ def _caption(scene: Scene, wire: Wire) -> Caption:
 
 def _stubs(scene: Scene, bundles: Sequence[Sequence[Link]], incoming: bool) -> list[Stub]:
     """A stub for each bundle of links; past a few, one for each precision of the rest."""
-    if not bundles:
-        return []
     shown = len(bundles) if len(bundles) <= _MOST_STUBS else _MOST_STUBS - 2
     stubs = []
     for links in bundles[:shown]:
@@ -154,6 +158,7 @@ def _module_at(scene: Scene, at: int | None) -> str:
 def _tooltip(link: Link) -> str:
     use = link.edge.use
     text = f"{printable(shorten(use.name, 200))}\n{use.shape_label} {printable(use.format_label)}"
-    text += f"\nand {count(link.tensors - 1, 'more tensor')}" * (link.tensors > 1)
+    if link.tensors > 1:
+        text += f"\nand {count(link.tensors - 1, 'more tensor')}"
     doubt = "\nUncertain: the reader may use another part of this buffer."
     return text + doubt if link.edge.uncertain else text

@@ -56,7 +56,7 @@ class Card(NamedTuple):
 
 def sized(outline: Outline, rows: Iterable[Row], tooltip: str) -> Card:
     """Cut each row to fit, and measure the whole."""
-    fitted, widest, height = [], 0.0, 12 + STACK_DEPTH * (outline is Outline.MODULE)
+    fitted, widths, height = [], [0.0], 12 + STACK_DEPTH * (outline is Outline.MODULE)
     for row in rows:
         style = row.style
         extra = text_width(row.aside, ASIDE_SIZE) + _BETWEEN if row.aside else style.padding
@@ -65,11 +65,12 @@ def sized(outline: Outline, rows: Iterable[Row], tooltip: str) -> Card:
             row = row._replace(text=fit(row.text, TEXT_WIDTH - extra, style.size, style.bold))
             width = text_width(row.text, style.size, style.bold) + extra
         fitted.append(row)
-        widest = max(widest, width)
+        widths.append(width)
         height += style.height
-    widest += 2 * PADDING + (16 if outline is Outline.TERMINAL else 0)
+    is_terminal = outline is Outline.TERMINAL
+    widest = max(widths) + (2 * PADDING + (16 if is_terminal else 0))
     # Widths come in steps, so that neighbours line up and equal segments are laid out once.
-    width = max(_NARROWEST if outline is not Outline.TERMINAL else 0, math.ceil(widest / 22) * 22)
+    width = max(0 if is_terminal else _NARROWEST, math.ceil(widest / 22) * 22)
     return Card(outline, fitted, shorten(tooltip, _LONGEST_TOOLTIP), width, height)
 
 

@@ -46,7 +46,8 @@ def make_cards(scene: Scene, changes: TimeChanges) -> Iterator[Card]:
             tooltip = "\n".join(printable(shorten(name, 300)) for name in node.tensors)
         if changes and node.layers:
             rows.append(Row(Style.STRONG, node_change(node, changes).label))
-        rows += _badge_rows(badges.get(at, ()))
+        if at in badges:
+            rows += _badge_rows(badges[at])
         yield sized(outline, rows, tooltip)
 
 
@@ -67,7 +68,8 @@ def _layer_rows(scene: Scene, node: Node, layer: Layer) -> Iterator[Row]:
     analysis, view = scene.analysis, scene.view
     reformat = analysis.reformat_of.get(layer.index)
     conversion = reformat.conversion if reformat else ""
-    more = f" + {len(node.layers) - 1:,} more" if node.is_group else ""
+    is_group = node.is_group
+    more = f" + {len(node.layers) - 1:,} more" if is_group else ""
     known = analysis.names[layer.index]
     yield Row(Style.TITLE, printable(known.title), f"#{layer.index}{more}")
     if not view.no_layer_names:
@@ -90,7 +92,7 @@ def _layer_rows(scene: Scene, node: Node, layer: Layer) -> Iterator[Row]:
             yield Row(Style.SMALL, text)
         if len(layer.source_nodes) > _LISTED:
             yield Row(Style.SMALL, f"and {len(layer.source_nodes) - _LISTED:,} more")
-    if not node.is_group:
+    if not is_group:
         yield from time_rows(analysis.engine, layer.time_ms)
         return
     total = analysis.engine.time_of(node.layers)
@@ -135,7 +137,8 @@ def _layer_tip(analysis: Analysis, layer: Layer) -> str:
         lines.append(layer.type)
     if (name := analysis.names[layer.index]).inferred:
         lines.append(f"{name.title} is inferred from names.")
-    lines += map(str, analysis.source.code(layer.index)[:1])
+    if code := analysis.source.code(layer.index):
+        lines.append(str(code[0]))
     if layer.tactic:
         lines.append(f"Tactic: {shorten(layer.tactic, 120)}")
     if layer.source_nodes:

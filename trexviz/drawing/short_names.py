@@ -27,7 +27,9 @@ def short_name(layer: Layer, width: float, size: float) -> str:
 
 def _first_and_rest(name: str, width: float, size: float) -> str:
     """``a/b/Conv + a/c/Relu`` becomes ``a/b/Conv + Relu``, or ``…b/Conv + 1 more``."""
-    parts = [_plain(part) for part in split_name(name[: _LONGEST_READ * 5]) or (name,)]
+    parts = list(map(_plain, split_name(name[: _LONGEST_READ * 5]) or (name,)))
+    if len(parts) == 1:
+        return fit(parts[0], width, size, keep_end="/" in parts[0])
     # A fused name often starts with a constant's name; the first path to an operator says more.
     first = next((part for part in parts if "/" in part), parts[0])
     rest = [part.rpartition("/")[2] for part in parts if part is not first]

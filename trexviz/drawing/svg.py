@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
 
-from trexviz.drawing.marks import NONE, Mark, MarkGroup, Rect, Text
+from trexviz.drawing.marks import NONE, Mark, MarkGroup, Path, Text
 from trexviz.drawing.metrics import FONT_FAMILY, is_measured, text_width
 from trexviz.drawing.palette import PAPER
 from trexviz.drawing.sheet import Sheet
@@ -44,10 +44,10 @@ def marks_svg(marks: Iterable[Mark]) -> str:
     for mark in marks:
         if isinstance(mark, Text):
             svg += f'<text x="{mark.x}" y="{mark.y}"{_text(*mark[2:])}'
-        elif isinstance(mark, Rect):
-            svg += f'<rect x="{mark.x}" y="{mark.y}"{_rect(*mark[2:])}'
-        else:
+        elif isinstance(mark, Path):
             svg += f'<path d="{mark.commands}"{_path(*mark[1:])}'
+        else:
+            svg += f'<rect x="{mark.x}" y="{mark.y}"{_rect(*mark[2:])}'
     return svg
 
 
@@ -61,14 +61,19 @@ def _text(
     role: str,
     data: tuple[str, str] | None,
 ) -> str:
-    extra = ' font-weight="bold"' if bold else ""
-    extra += f' text-anchor="{anchor}"' if anchor != "start" else ""
-    extra += f' data-{data[0]}="{escape(data[1])}"' if data else ""
+    extra = f' data-{data[0]}="{escape(data[1])}"' if data else ""
     # Where the reader's font is wider than the one measured, this keeps the text in its box.
     if len(text) > 4 and is_measured(text) and "  " not in f" {text} ":
         width = text_width(text, size, bold)
         extra += f' textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs"'
-    return f' font-size="{size:g}"{_paint(role, fill)}{extra}>{escape(text, False)}</text>'
+    return f"{_font(size, fill, bold, anchor, role)}{extra}>{escape(text, False)}</text>"
+
+
+@lru_cache(maxsize=4096)
+def _font(size: float, fill: str, bold: bool, anchor: str, role: str) -> str:
+    extra = ' font-weight="bold"' if bold else ""
+    extra += f' text-anchor="{anchor}"' if anchor != "start" else ""
+    return f' font-size="{size:g}"{_paint(role, fill)}{extra}'
 
 
 @lru_cache(maxsize=4096)

@@ -159,5 +159,6 @@ class Engine:
         if time_ms is None:
             return ""
         share = self.share(time_ms) if with_share else None
-        texts = [milliseconds(time_ms)] * (not self.shares_only)
-        return ", ".join(texts + [percent(share)] * (share is not None))
+        if self.shares_only:
+            return "" if share is None else percent(share)
+        return milliseconds(time_ms) + ("" if share is None else f", {percent(share)}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 Shape = tuple[int | None, ...]  # None marks a dynamic dimension.
@@ -54,7 +54,7 @@ class Precision(str, Enum):
         """The size of one element."""
         return _BITS[self]
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The spelling for people: ``FP16``."""
         return "unknown" if self is Precision.UNKNOWN else self.name

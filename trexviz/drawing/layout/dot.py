@@ -13,7 +13,7 @@ from itertools import islice
 from trexviz.drawing.layout import worker
 
 _START_SECONDS = 30
-_STEPS_BETWEEN_LOOKS = 8
+_STEPS_BETWEEN_LOOKS = 12
 
 
 class DotFailed(Exception):
@@ -100,7 +100,9 @@ def dot_started_early() -> Iterator[None]:
 def running_dot() -> Iterator[Dot]:
     """Start Graphviz. However the block ends, no process is left."""
     if _started_early:
-        yield _started_early.pop()
+        dot = _started_early.pop()
+        yield dot
+        dot.stop()  # It ends during the drawing, and is waited for where it was started.
         return
     if importlib.util.find_spec("pygraphviz") is None:  # There is no wheel for this platform.
         yield Dot(None)

@@ -80,7 +80,7 @@ def read_layer(record: object, index: int, where: str, known: KnownUses | None =
     if not isinstance(layer_type, str) and (layer_type is not None or has_tensors):
         raise wrong_type(f"{where}.LayerType", "text", layer_type)
     known = {} if known is None else known
-    steps = kernel_steps(name)
+    steps, metadata = kernel_steps(name), _text(record, "Metadata")
     region = MYELIN_SUFFIX.search(name[-60:])
     return new_layer(
         index=index,
@@ -95,7 +95,7 @@ def read_layer(record: object, index: int, where: str, known: KnownUses | None =
         stream=_number(record, "StreamId"),
         event=_number(record, "EventId"),
         origin=_text(record, "Origin"),
-        source_nodes=_source_nodes(_text(record, "Metadata") or ""),
+        source_nodes=_source_nodes(metadata) if metadata else (),
         steps=steps,
         functions=read_functions(record),
         convolution=read_convolution(record),
@@ -128,14 +128,13 @@ def _source_nodes(metadata: str) -> tuple[str, ...]:
     # People who use the API can set any text; it is kept whole.
     # A terminal swallows the separators, so a pasted dump has the nodes back to back.
     separated = metadata.replace("\x1e", "\x1f").replace(f"]{_NODE_PREFIX}", f"]\x1f{_NODE_PREFIX}")
-    return tuple(dict.fromkeys(map(_source_node, filter(None, separated.split("\x1f")))))
-
-
-def _source_node(piece: str) -> str:
-    name = piece.removeprefix(_NODE_PREFIX)
-    if name == piece:
-        return piece
-    return name[:-1] if name[-1:] == "]" else _NODE_END.sub("", name)
+    names: dict[str, None] = {}
+    for piece in filter(None, separated.split("\x1f")):
+        name = piece.removeprefix(_NODE_PREFIX)
+        if name != piece:
+            name = name[:-1] if name[-1:] == "]" else _NODE_END.sub("", name)
+        names[name] = None
+    return tuple(names)
 
 
 def _uses(
