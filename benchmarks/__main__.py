@@ -23,6 +23,7 @@ GROUPS = {
     "first-picture": first_picture.against_dash,
     "browser": page.in_the_browser,
 }
+_VERDICTS = {True: "yes", False: "NO", None: ""}
 
 
 def main() -> int:
@@ -43,9 +44,9 @@ def main() -> int:
         engines = Engines(corpus, Path(scratch))
         for group in args.only:
             for row in GROUPS[group](engines):
-                work, verdict = engines.truthfully(row.work), "yes" if row.holds else "NO"
+                work, verdict = engines.truthfully(row.work), _VERDICTS[row.holds]
                 print(f"| {work} | {row.measured} | {row.target} | {verdict} |", flush=True)
-                missed |= not row.holds
+                missed |= row.holds is False
     return int(missed)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from graphviz import Digraph, escape
 
 from benchmarks.engines import Engines
-from benchmarks.measure import TREXVIZ, Command, Row, at_most, in_turns, medians, run_once
+from benchmarks.measure import TREXVIZ, Command, Row, at_most, in_turns, medians, reported, run_once
 from trexviz.analysis.graph.dataflow import build_dataflow
 from trexviz.drawing.layout.arrange import SECONDS, SECONDS_PER_NODE
 from trexviz.readers.load import load_engine
@@ -39,7 +39,7 @@ def against_dot(engines: Engines) -> Iterator[Row]:
         dot, stopped, means = in_turns(("dot", "-Tsvg", source), exports, _DOT_LIMIT_SECONDS)
         for (job, target), ours in zip(targets.items(), means, strict=True):
             ratio, over = dot / ours, "over " * stopped
-            measured = f"{over}{ratio:.0f}× faster ({over}{dot:.1f} s / {ours:.2f} s)"
+            measured = f"{over}{int(ratio)}× faster ({over}{dot:.1f} s / {ours:.2f} s)"
             work = f"`{job}` of `{name}`, against plain `dot`"
             yield Row(work, measured, f"at least {target}×", ratio >= target)
 
@@ -133,6 +133,20 @@ def against_release(engines: Engines) -> Iterator[Row]:
         new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=31)
         work = f"`{name}` of `{engine}`, against release {_RELEASE}"
         yield at_most(work, new.seconds, released.seconds, 1)
+    job = ("export", engines.real("depth-pro"), *picture)
+    new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=31)
+    work = f"`export` of `depth-pro` by module, against release {_RELEASE}, which has no such view"
+    yield reported(work, new.seconds, released.seconds)
+    job = ("summary", root / "tests" / "cases" / "line-prefixes" / "docker-graph.log")
+    new, released, detecting = medians(
+        (*TREXVIZ, *job),
+        (sys.executable, "-c", start, *job),
+        (sys.executable, "-c", f"import chardet; chardet.detect(b'a log'); {start}", *job),
+        repeats=31,
+    )
+    work = f"`summary` of a short log, against release {_RELEASE}"
+    yield reported(work, new.seconds, released.seconds)
+    yield reported(f"{work} and one call of chardet", new.seconds, detecting.seconds)
 
 
 def _export(engines: Engines, path: Path, *flags: str) -> tuple[str | Path, ...]:

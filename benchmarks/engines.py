@@ -11,7 +11,7 @@ from pathlib import Path
 from samples.generate import write_transformer
 
 # Without the corpus, a generated engine with as many layers stands in for each of these.
-_LAYERS = {"resnet18-qat": 37, "metric3d": 791, "driving": 1309, "vggt": 713}
+_LAYERS = {"resnet18-qat": 37, "metric3d": 791, "driving": 1309, "vggt": 713, "depth-pro": 732}
 
 
 @dataclass(frozen=True)

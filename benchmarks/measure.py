@@ -33,7 +33,7 @@ class Row:
     work: str
     measured: str
     target: str
-    holds: bool
+    holds: bool | None  # None for a figure that is reported, and has no target.
 
 
 def run_once(command: Command) -> Run:
@@ -88,5 +88,13 @@ def in_turns(
 
 def at_most(work: str, value: float, base: float, limit: float, unit: str = "s") -> Row:
     """A row for a ratio that must stay within a limit."""
-    measured = f"{value / base:.2f}× ({value:.2f} {unit} / {base:.2f} {unit})"
-    return Row(work, measured, f"at most {limit:g}×", value / base <= limit)
+    return Row(work, _ratio(value, base, unit), f"at most {limit:g}×", value / base <= limit)
+
+
+def reported(work: str, seconds: float, base: float) -> Row:
+    """A row for a ratio that has no target."""
+    return Row(work, _ratio(seconds, base, "s"), "none", None)
+
+
+def _ratio(value: float, base: float, unit: str) -> str:
+    return f"{value / base:.2f}× ({value:.2f} {unit} / {base:.2f} {unit})"
