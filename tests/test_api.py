@@ -135,6 +135,12 @@ def test_imports_run_one_way():
     assert wrong == []
 
 
+@pytest.mark.parametrize("script", ["drawing/rasteriser.py", "drawing/layout/worker.py"])
+def test_a_script_runs_without_the_package_on_its_path(script):
+    start = "import runpy, sys; sys.modules['trexviz'] = None; runpy.run_path(sys.argv[1])"
+    assert subprocess.run([sys.executable, "-c", start, ROOT / "trexviz" / script]).returncode == 0
+
+
 def test_no_module_imports_itself_in_a_circle():
     paths = {
         ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

@@ -117,3 +117,9 @@ def test_json_may_nest_up_to_the_limit(innermost):
     assert trexviz.load(nested(MAX_NESTING)).layers
     with pytest.raises(trexviz.InputError, match="nested deeper"):
         trexviz.load(nested(MAX_NESTING + 1))
+
+
+def test_a_tensor_is_checked_again_where_it_is_read():
+    written, read = tensor("t", (1, 4)), tensor("t", (True, 4))  # They are equal, to Python.
+    with pytest.raises(InputError, match=r"Layers\[1\].Inputs\[0\].Dimensions"):
+        made_up([layer("a", ["x"], [written]), layer("b", [read], ["y"])])

@@ -171,3 +171,9 @@ def test_a_part_is_never_presented_as_the_whole(text):
 def test_documents_at_any_depth_of_a_scripts_report(layers):
     report = {"runs": [{"ok": True, "engine": {"info": layers}, "times": json.loads(PROFILE)}]}
     assert load(json.dumps(report)).layers == load(GRAPH, PROFILE).layers
+
+
+@pytest.mark.parametrize(("line", "is_piece"), [("loss=0.1234 5.6", False), ("0.1234 5.6", True)])
+def test_only_a_whole_number_makes_a_line_a_piece_of_a_row(line, is_piece):
+    notes = load("\n".join([*NAME_LAST[:3], line, *NAME_LAST[3:]])).notes
+    assert any("could not be placed" in each for each in notes) is is_piece

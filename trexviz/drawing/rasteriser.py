@@ -3,14 +3,13 @@
 It is run as a script, with the width and the font files as arguments: SVG in, PNG out.
 """
 
+import re
 import sys
 
 import resvg_py
 
-from trexviz.support.patterns import regex
-
 # The bundled font has Latin, Greek, Cyrillic and common signs. Other scripts need the machine's.
-_OTHER_SCRIPTS = regex("[\u0530-\u1dff\u2600-\U0010ffff]")
+_OTHER_SCRIPTS = re.compile("[\u0530-\u1dff\u2600-\U0010ffff]")
 
 if __name__ == "__main__":
     svg = sys.stdin.buffer.read().decode()

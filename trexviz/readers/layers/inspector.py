@@ -157,6 +157,7 @@ def _use(entry: object, place: _Place, known: KnownUses) -> TensorUse:
     name = entry.get("Name")
     if type(name) is not str:
         name = _name(name, f"{_spelled(place)}.Name")
+    shape = _shape(entry.get("Dimensions"), place)  # First, since to Python true equals 1.
     if name in known and known[name][0] == entry:
         return known[name][1]
     parts = []
@@ -165,7 +166,7 @@ def _use(entry: object, place: _Place, known: KnownUses) -> TensorUse:
             if not isinstance(entry[key], str):
                 raise wrong_type(f"{_spelled(place)}.{key}", "text", entry[key])
             parts.append(entry[key])
-    shape, raw_format = _shape(entry.get("Dimensions"), place), ", ".join(parts)
+    raw_format = ", ".join(parts)
     precision, layout = parse_format(raw_format)
     strides = entry.get("StrideOrder") or entry.get("Strides")
     if shape and strides and (steps := _whole_numbers(strides)):

@@ -17,7 +17,7 @@ _HEADER = regex(r"\s*(?:(Layer)\s+Time \(ms\)\s|Time\(ms\)\s+Avg.*\sLayer\s*$)")
 _TIME = regex(r"\d{1,12}(?:\.\d{1,20})?")
 _SHARE = regex(r"[\d.]+|-?nan(?:\(ind\))?")
 _BARE_ROW = regex(rf"^\s*({TABLE_NUMBERS})\s+\S|\s({TABLE_NUMBERS})\s*$")
-_PIECE_OF_A_ROW = regex(r"\.\d{4}\s+\d+\.\d")
+_PIECE_OF_A_ROW = regex(r"(?<!\S)\d+\.\d{4}\s+\d+\.\d")
 
 
 def read_pasted_table(file: InputFile) -> Contents | None:
