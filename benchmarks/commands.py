@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -126,27 +126,26 @@ def against_release(engines: Engines) -> Iterator[Row]:
         f"import runpy, sys; sys.path.insert(0, {str(old)!r}); "
         "runpy.run_module('trexviz', run_name='__main__')"
     )
+
+    def timed(*job: str | Path, starts: Sequence[str] = (start,)) -> list[float]:
+        """Seconds for a job now, and in the release from each start."""
+        released = ((sys.executable, "-c", each, *job) for each in starts)
+        return [run.seconds for run in medians((*TREXVIZ, *job), *released, repeats=31)]
+
     picture = ["-o", str(engines.scratch / "out.svg")]
     jobs = {"summary": [], "lint": [], "explain": [], "export": picture}
     for engine, (name, flags) in product(("driving", "resnet18-qat"), jobs.items()):
-        job: Command = (name, engines.real(engine), *flags)
-        new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=31)
-        work = f"`{name}` of `{engine}`, against release {_RELEASE}"
-        yield at_most(work, new.seconds, released.seconds, 1)
-    job = ("export", engines.real("depth-pro"), *picture)
-    new, released = medians((*TREXVIZ, *job), (sys.executable, "-c", start, *job), repeats=31)
+        new, released = timed(name, engines.real(engine), *flags)
+        yield at_most(f"`{name}` of `{engine}`, against release {_RELEASE}", new, released, 1)
+    new, released = timed("export", engines.real("depth-pro"), *picture)
     work = f"`export` of `depth-pro` by module, against release {_RELEASE}, which has no such view"
-    yield reported(work, new.seconds, released.seconds)
-    job = ("summary", root / "tests" / "cases" / "line-prefixes" / "docker-graph.log")
-    new, released, detecting = medians(
-        (*TREXVIZ, *job),
-        (sys.executable, "-c", start, *job),
-        (sys.executable, "-c", f"import chardet; chardet.detect(b'a log'); {start}", *job),
-        repeats=31,
-    )
+    yield reported(work, new, released)
+    log = root / "tests" / "cases" / "line-prefixes" / "docker-graph.log"
+    starts = (start, f"import chardet; chardet.detect(b'a log'); {start}")
+    new, released, detecting = timed("summary", log, starts=starts)
     work = f"`summary` of a short log, against release {_RELEASE}"
-    yield reported(work, new.seconds, released.seconds)
-    yield reported(f"{work} and one call of chardet", new.seconds, detecting.seconds)
+    yield reported(work, new, released)
+    yield reported(f"{work} and one call of chardet", new, detecting)
 
 
 def _export(engines: Engines, path: Path, *flags: str) -> tuple[str | Path, ...]:

@@ -45,7 +45,7 @@ def compile_to_folder(path: str | Path, folder: str | Path, options: CompileOpti
     with whole_folder(folder, (compiler.LOG, compiler.OUTLINE, compiler.METADATA)) as scratch:
         compiled = _compile_file(path, read, scratch, options)
         (scratch / compiler.OUTLINE).write_bytes(_network_of(compiled).outline)
-    return _build(compiled, Path(os.path.abspath(folder)).name)
+    return _named_for(compiled)._replace(name=Path(os.path.abspath(folder)).name)
 
 
 def compile_build(build: "Build", options: CompileOptions) -> "Build":
@@ -57,7 +57,7 @@ def compile_build(build: "Build", options: CompileOptions) -> "Build":
             "Pass one of them to compile it, or two to `trexviz compare`.",
         )
     with tempfile.TemporaryDirectory(prefix="trexviz-") as scratch:
-        return _build(_compile_file(model.source, lambda: model, Path(scratch), options))
+        return _named_for(_compile_file(model.source, lambda: model, Path(scratch), options))
 
 
 def compile_upload(data: bytes, source: str, options: CompileOptions) -> "Build":
@@ -72,15 +72,14 @@ def compile_upload(data: bytes, source: str, options: CompileOptions) -> "Build"
         copy.write_bytes(data)
         compiler.check_plain_file(copy, source)
         check_shapes(network, source, options.shapes)
-        return _build(_compile(source, lambda: network, copy, Path(scratch), options))
+        return _named_for(_compile(source, lambda: network, copy, Path(scratch), options))
 
 
-def _build(compiled: "Contents", name: str | None = None) -> "Build":
+def _named_for(compiled: "Contents") -> "Build":
     from trexviz.readers.load import Build
 
     path = Path(compiled.source)
-    own = (path.stem == "model" and path.parent.name) or path.stem
-    return Build(own if name is None else name, (compiled,))
+    return Build((path.stem == "model" and path.parent.name) or path.stem, (compiled,))
 
 
 def _network_of(model: "Contents") -> "Network":

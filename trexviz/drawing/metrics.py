@@ -61,12 +61,11 @@ def fits(text: str, width: float, size: float, bold: bool = False) -> bool:
 @lru_cache(maxsize=4096)
 def fit(text: str, width: float, size: float, bold: bool = False, keep_end: bool = False) -> str:
     """Cut a text to a width, with an ellipsis at its end, or at its start to keep the end."""
-    widths, room = _WIDTHS[bold], width * 1000 / size
-    glyphs = (text[::-1] if keep_end else text)[: int(room / _NARROWEST) + 1]
-    ends = list(accumulate(map(widths.__getitem__, glyphs), initial=0))
-    if len(glyphs) == len(text) and ends[-1] * size / 1000 <= width:
+    if fits(text, width, size, bold):
         return text
-    kept = bisect_right(ends, room - widths["…"], lo=1) - 1
+    room = width * 1000 / size - _WIDTHS[bold]["…"]
+    glyphs = (text[::-1] if keep_end else text)[: int(room / _NARROWEST) + 1]
+    kept = bisect_right(list(accumulate(map(_WIDTHS[bold].__getitem__, glyphs))), room)
     return "…" + text[len(text) - kept :] if keep_end else text[:kept] + "…"
 
 
